@@ -1,0 +1,43 @@
+"""The `vsel` command. Results go to stdout and progress to stderr; bad input exits 2."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+from vsel_scratch import __version__
+from vsel_scratch.errors import InputError
+
+# Each is a module of this package, with `add_parser(commands)` and `run(args) -> exit status`.
+COMMANDS = ("replicate", "report", "evaluate", "audit", "fit", "predict")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="vsel", description="Learn, check and use honest model selection.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        if find_spec(f"vsel_scratch.cli.{name}"):
+            module = import_module(f"vsel_scratch.cli.{name}")
+            module.add_parser(commands).set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+            return int(args.run(args))
+    except BrokenPipeError:  # as in `vsel predict ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"vsel: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("vsel: interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,1 @@
+"""Tables with roles for their columns: the catalog, a user's file, the UCI download."""

@@ -1,0 +1,23 @@
+"""What the package raises and warns when the input, not the code, is at fault."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The command line prints the message and exits 2."""
+
+
+class DataWarning(UserWarning):
+    """The work goes on, but something in the data deserves a look."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """The error for a name that is not among `valid`. It suggests the nearest one."""
+    by_lower_case = {option.lower(): option for option in valid}
+    message = f"unknown {kind} {name!r}."
+    for nearest in get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0):
+        message += f" The nearest is {by_lower_case[nearest]!r}."
+    if 1 < len(by_lower_case) <= 12:
+        message += f" Choose from: {', '.join(by_lower_case.values())}."
+    return InputError(message)

@@ -1,0 +1,1 @@
+"""Splits, preprocessing, training, stopping rules, metrics and the fitted procedure."""

@@ -1,0 +1,1 @@
+"""Class separability, the paper's test and comparisons across datasets."""
