@@ -1,0 +1,74 @@
+"""A classification table as the study sees it: complete rows, not yet encoded or scaled."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from vsel_scratch.arrays import Floats, Ints, Strings
+from vsel_scratch.datasets.reading import find_column
+from vsel_scratch.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """n rows with p numeric and q categorical features, and one of K classes each."""
+
+    name: str
+    numeric: Floats  # (n, p)
+    categorical: Strings  # (n, q)
+    labels: Ints  # (n,), positions in `classes`
+    classes: tuple[str, ...]
+    numeric_names: tuple[str, ...]
+    categorical_names: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @classmethod
+    def from_frame(
+        cls,
+        name: str,
+        frame: pd.DataFrame,
+        target: str,
+        drop: Iterable[str] = (),
+        categorical: Iterable[str] = (),
+    ) -> "Table":
+        """Give each column its role and drop the incomplete rows. Text is always categorical."""
+        target = find_column(frame.columns, target)
+        declared = {find_column(frame.columns, column) for column in categorical}
+        unused = {find_column(frame.columns, column) for column in drop} - {target}
+        frame = frame.drop(columns=list(unused)).dropna()
+        features = frame.drop(columns=target)
+        if features.empty:
+            raise InputError("no complete row is left" if frame.empty else "no feature column is left")
+        numeric = [column for column in features.select_dtypes("number") if column not in declared]
+        others = [column for column in features if column not in numeric]
+        for column in numeric:
+            if np.isinf(features[column]).any():
+                raise InputError(f"column {column!r} holds an infinite value")
+        classes, labels = np.unique(frame[target].to_numpy(dtype=str), return_inverse=True)
+        if len(classes) < 2:
+            raise InputError(f"the target {target!r} has one class, {str(classes[0])!r}; two are needed")
+        if len(classes) > max(20, len(labels) / 2):
+            raise InputError(
+                f"the target {target!r} has {len(classes)} values in {len(labels)} rows: "
+                "it looks continuous, and the study needs classes"
+            )
+        return cls(
+            name,
+            np.ascontiguousarray(features[numeric].to_numpy(dtype=float)),
+            np.array(features[others].to_numpy(dtype=object).tolist(), dtype=str),
+            labels,
+            tuple(classes.tolist()),
+            tuple(numeric),
+            tuple(others),
+        )
+
+    def checksum(self) -> str:
+        """SHA-256 of all that training sees. How the file was saved, and its names, do not count."""
+        codes = [np.unique(column, return_inverse=True)[1] for column in self.categorical.T]
+        values = np.column_stack([self.numeric, *codes, self.labels]).astype("<f8")
+        return hashlib.sha256(f"{self.numeric.shape}{len(codes)}".encode() + values.tobytes()).hexdigest()
