@@ -1,0 +1,72 @@
+"""From a table to a network that is ready to train. The split comes first; all else is fitted after it."""
+
+import warnings
+
+import numpy as np
+
+from vsel_scratch.arrays import Ints
+from vsel_scratch.datasets.table import Table
+from vsel_scratch.errors import DataWarning, InputError
+from vsel_scratch.network.mlp import MLP
+from vsel_scratch.protocol.preprocessing import OneHotEncoder, Scaler, encode
+from vsel_scratch.protocol.splits import stratified_holdout, stratified_kfold, warn_of_rare_classes
+from vsel_scratch.protocol.training import SGD, Run
+from vsel_scratch.study import plan
+from vsel_scratch.study.plan import Facts, RunKey, Settings, hidden_units
+
+VALIDATION_SHARE = 0.15
+MAX_CELLS = 200_000_000  # rows × encoded columns; the paper's largest table has 5 million
+# Each use of randomness has a stream of its own, and none depends on the loss or on other runs.
+_FOLDS, _HOLDOUT, _WEIGHTS, _BATCHES, _SAMPLE = range(5)
+
+
+def prepare_run(table: Table, key: RunKey, settings: Settings) -> Run:
+    """A run at epoch 0: a pure function of the table's contents, the key and the settings."""
+    # 1. Split. Only the labels are looked at.
+    train, validation, test = split_rows(table.labels, key, settings)
+    # 2. Learn the vocabulary and the scaling from the training rows, and apply them to all.
+    x = encode(table, fit_on=train)
+    scaler = Scaler.fit(x[train])
+    parts = [(scaler.transform(x[rows]), table.labels[rows]) for rows in (train, validation, test)]
+    # 3. Size and draw the network. It has an output for every class, however rare.
+    n_features, n_classes = x.shape[1], len(table.classes)
+    hidden = hidden_units(key.ratio, len(train), n_features, n_classes)
+    network = MLP.random((n_features, hidden, n_classes), seed=(settings.seed, _WEIGHTS, key.fold, hidden))
+    sgd = SGD(key.loss, fit_stop=settings.fit_stop and key.experiment != plan.NO_FIT_STOP)
+    return Run(network, *parts, sgd=sgd, seed=(settings.seed, _BATCHES, key.fold))
+
+
+def split_rows(labels: Ints, key: RunKey, settings: Settings) -> tuple[Ints, Ints, Ints]:
+    """A run's training, validation and test rows. Every ratio and loss gets the same ones."""
+    rows = np.arange(len(labels))
+    if key.experiment in (plan.LUCK, plan.LUCK_TRUTH):
+        others, rows = stratified_holdout(labels, plan.LUCK_ROWS / len(labels), seed=(settings.seed, _SAMPLE))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)  # `describe` names the rare classes, once
+        folds = list(stratified_kfold(labels[rows], settings.folds, seed=(settings.seed, _FOLDS)))
+    rest, test = (rows[part] for part in folds[key.fold - 1])
+    train, validation = stratified_holdout(
+        labels[rest], VALIDATION_SHARE, seed=(settings.seed, _HOLDOUT, key.fold)
+    )
+    if key.experiment == plan.LUCK_TRUTH:
+        # The very same training, scored on rows from outside the small sample.
+        test = np.random.default_rng((settings.seed, _SAMPLE)).permutation(others)[: plan.LUCK_TRUTH_ROWS]
+    return rest[train], rest[validation], test
+
+
+def describe(table: Table, settings: Settings) -> Facts:
+    """A table's sizes. It raises if the protocol cannot run on the table, and warns of rare classes."""
+    levels = [len(column) for column in OneHotEncoder.fit(table.categorical).levels]
+    features = table.numeric.shape[1] + sum(levels)
+    try:
+        train, _, _ = split_rows(table.labels, RunKey(table.name, 1.0, "ce", 1), settings)
+        if features * len(table) > MAX_CELLS:
+            raise InputError(f"{len(table):,} rows × {features:,} encoded columns exceed {MAX_CELLS:,} cells")
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from error
+    for name, count in zip(table.categorical_names, levels, strict=True):
+        if count > max(20, len(table) / 2):
+            message = f"{table.name}: column {name!r} has {count} levels; if it is an identifier, drop it"
+            warnings.warn(message, DataWarning, stacklevel=2)
+    warn_of_rare_classes(np.array(table.classes), table.labels, settings.folds, prefix=f"{table.name}: ")
+    return Facts(len(table), len(train), len(table.classes), features, table.checksum())

@@ -1,0 +1,124 @@
+"""What a study consists of: its settings, its grid, and the runs that follow from them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from vsel_scratch.errors import InputError, unknown
+from vsel_scratch.network.losses import LOSSES
+
+PAPER_RATIOS = (0.3, 0.5, 0.7, 0.8, 1.0, 1.2, 5.0, 10.0, 50.0)
+PAPER_LOSSES = ("ce", "closs", "poly1")
+PAPER_DATASETS = 52
+
+# The paper's grid, and the extra experiments that test how to read its result.
+MAIN, ONEHOT, NO_FIT_STOP, LUCK, LUCK_TRUTH = "main", "onehot", "no_fit_stop", "luck", "luck_truth"
+SMALL_TABLE = 1500  # under this many rows, a table takes part in ONEHOT and NO_FIT_STOP
+LARGE_TABLE = 3000  # from this many rows, and up to LUCK_FEATURES, it takes part in the two luck runs
+LUCK_ROWS, LUCK_TRUTH_ROWS, LUCK_FEATURES = 500, 5000, 100
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What all runs of one store share. The defaults are the paper's."""
+
+    epochs: int = 20_000
+    folds: int = 10
+    fit_stop: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, least in (("epochs", 1), ("folds", 2), ("seed", 0)):
+            if getattr(self, name) < least:
+                raise InputError(f"{name} must be at least {least}; got {getattr(self, name)}")
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A table's row of Table 1, and the checksum of its contents."""
+
+    rows: int
+    n_train: int
+    classes: int
+    features: int
+    checksum: str
+
+
+class RunKey(NamedTuple):
+    """Names one run. Folds count from 1."""
+
+    dataset: str
+    ratio: float
+    loss: str
+    fold: int
+    experiment: str = MAIN
+
+    def __str__(self) -> str:
+        name = f"{self.dataset}, r = {self.ratio:g}, {self.loss}, fold {self.fold}"
+        return name if self.experiment == MAIN else f"{name} ({self.experiment})"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A grid of datasets, ratios and losses. `datasets=None` means the whole catalog."""
+
+    datasets: tuple[str, ...] | None = None
+    ratios: tuple[float, ...] = PAPER_RATIOS
+    losses: tuple[str, ...] = PAPER_LOSSES
+    settings: Settings = Settings()
+    extras: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("datasets", "ratios", "losses"):
+            if getattr(self, name) == ():
+                raise InputError(f"the list of {name} is empty")
+        for ratio in self.ratios:
+            if not 0 < ratio < math.inf:
+                raise InputError(f"a ratio must be a number above 0; got {ratio:g}")
+        for loss in self.losses:
+            if loss not in LOSSES:
+                raise unknown("loss", loss, LOSSES)
+
+    def runs(self, facts: Mapping[str, Facts]) -> list[RunKey]:
+        """Every run that the plan asks for on these tables."""
+        groups = [(name, r, loss, MAIN) for name in facts for r in self.ratios for loss in self.losses]
+        r = ratio_nearest_one(self.ratios)
+        for name, table in facts.items() if self.extras else ():
+            if table.rows < SMALL_TABLE and "closs" in self.losses:
+                groups += [(name, r, "closs_onehot", ONEHOT)]
+            if table.rows < SMALL_TABLE and self.settings.fit_stop:
+                groups += [(name, r, loss, NO_FIT_STOP) for loss in self.losses]
+            if table.rows >= LARGE_TABLE and table.features <= LUCK_FEATURES:
+                groups += [(name, r, "ce", LUCK), (name, r, "ce", LUCK_TRUTH)]
+        return [
+            RunKey(name, float(ratio), loss, fold, experiment)
+            for name, ratio, loss, experiment in dict.fromkeys(groups)
+            for fold in range(1, self.settings.folds + 1)
+        ]
+
+
+def ratio_nearest_one(ratios: tuple[float, ...]) -> float:
+    return min(sorted(ratios), key=lambda ratio: abs(math.log(ratio)))
+
+
+def hidden_units(ratio: float, n_train: int, n_features: int, n_classes: int) -> int:
+    """The width H at which the (d + 1) H + (H + 1) K parameters come nearest to `ratio` a training row."""
+    return max(1, round((ratio * n_train - n_classes) / (n_features + 1 + n_classes)))
+
+
+QUICK_DATASETS = (
+    "blood_transfusion",
+    "breast_cancer",
+    "congressional_voting",
+    "haberman",
+    "hayes_roth",
+    "heart_disease",
+    "ilpd",
+    "ionosphere",
+    "spect_heart",
+    "statlog_heart",
+    "statlog_vehicle",
+    "wdbc",
+)
+PRESETS = {"quick": Plan(QUICK_DATASETS, (0.5, 1.0, 10.0), settings=Settings(epochs=3000)), "paper": Plan()}

@@ -1,0 +1,144 @@
+"""A study's folder: `store.json`, and a file for each finished run and each checkpoint.
+
+Every file is written whole or not at all, and only by the process that holds the folder's lock.
+"""
+
+import json
+import platform
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from vsel_scratch import __version__
+from vsel_scratch.errors import InputError
+from vsel_scratch.files import atomic_write
+from vsel_scratch.network.losses import LOSSES
+from vsel_scratch.study.plan import MAIN, Facts, RunKey, Settings
+from vsel_scratch.study.records import Damaged, StoredRun, unpack_checkpoint, unpack_run
+
+FORMAT = 1
+_FILE_NAME = re.compile(rf"r([\d.e+-]+)_({'|'.join(LOSSES)})_fold(\d+)\.npz")
+
+
+class Store:
+    """The runs of one study. `Store(folder)` opens it for reading."""
+
+    def __init__(self, folder: str | Path, new_with: Settings | None = None) -> None:
+        self.folder = Path(folder)
+        self._manifest_path = self.folder / "store.json"
+        if self._manifest_path.is_file():
+            self.manifest = self._read_manifest()
+        elif new_with is None:
+            raise InputError(f"{self.folder} holds no study: it has no store.json")
+        elif self.keys():
+            raise InputError(f"{self.folder} holds runs but no store.json to say how they were made")
+        else:
+            self.manifest = {"format": FORMAT, "settings": asdict(new_with), "datasets": {}, "history": []}
+        self.settings = Settings(**self.manifest["settings"])
+
+    def _read_manifest(self) -> dict[str, Any]:
+        try:
+            manifest = json.loads(self._manifest_path.read_bytes())
+            found = manifest["format"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{self._manifest_path} is damaged: {error}") from error
+        if found != FORMAT:
+            raise InputError(
+                f"{self.folder} has store format {found}; upgrade, as this version reads {FORMAT}"
+            )
+        return manifest
+
+    def check_compatible(self, settings: Settings, facts: Mapping[str, Facts]) -> None:
+        """More datasets, ratios or losses extend a store. Anything else would mix unlike runs."""
+        clashes = [
+            f"{name.replace('_', ' ')} {getattr(self.settings, name)}, not {wanted}"
+            for name, wanted in asdict(settings).items()
+            if getattr(self.settings, name) != wanted
+        ]
+        for name, stored in self.manifest["datasets"].items():
+            if name in facts and facts[name].checksum != stored["checksum"]:
+                clashes.append(f"other data for {name}")
+        if clashes:
+            raise InputError(f"{self.folder} holds a study with {'; '.join(clashes)}. Choose another --out.")
+
+    def record(self, datasets: Mapping[str, dict[str, Any]], request: dict[str, Any]) -> None:
+        """Add new tables' facts, and note what was asked for and with which libraries."""
+        self.manifest["datasets"] = dict(sorted({**self.manifest["datasets"], **datasets}.items()))
+        libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "pandas")}
+        versions = {"vsel_scratch": __version__, "python": platform.python_version(), **libraries}
+        entry = json.loads(json.dumps({**request, "versions": versions, "machine": platform.machine()}))
+        if entry not in self.manifest["history"][-1:]:
+            self.manifest["history"].append(entry)
+        with atomic_write(self._manifest_path) as file:
+            file.write(json.dumps(self.manifest, indent=1).encode())
+
+    def keys(self) -> list[RunKey]:
+        """The stored runs, in a fixed order."""
+        found = []
+        for path in (*self.folder.glob("runs/*/*.npz"), *self.folder.glob("extras/*/*/*.npz")):
+            if match := _FILE_NAME.fullmatch(path.name):
+                parts = path.relative_to(self.folder).parts
+                experiment = MAIN if parts[0] == "runs" else parts[1]
+                found.append(RunKey(path.parent.name, float(match[1]), match[2], int(match[3]), experiment))
+        losses = list(LOSSES)
+        return sorted(found, key=lambda k: (k.experiment, k.dataset, k.ratio, losses.index(k.loss), k.fold))
+
+    def path(self, key: RunKey) -> Path:
+        branch = "runs" if key.experiment == MAIN else f"extras/{key.experiment}"
+        return self.folder / branch / key.dataset / f"r{float(key.ratio)!r}_{key.loss}_fold{key.fold}.npz"
+
+    def load(self, key: RunKey) -> StoredRun | None:
+        """A finished run, or None if its file is absent or damaged."""
+        try:
+            return unpack_run(self.path(key).read_bytes())
+        except (FileNotFoundError, Damaged):
+            return None
+
+    def load_checkpoint(self, key: RunKey) -> tuple[bytes | None, int]:
+        """An unfinished run's checkpoint and its epoch, or (None, 0) if there is no sound one."""
+        try:
+            data = self.path(key).with_suffix(".checkpoint").read_bytes()
+            return data, len(unpack_checkpoint(data).log.train)
+        except (FileNotFoundError, Damaged):
+            return None, 0
+
+    def save(self, key: RunKey, data: bytes, *, finished: bool) -> None:
+        path, checkpoint = self.path(key), self.path(key).with_suffix(".checkpoint")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(path if finished else checkpoint) as file:
+                file.write(data)
+        except OSError as error:
+            raise InputError(
+                f"cannot write to {path.parent}: {error.strerror}. "
+                "The stored runs are safe; once that is mended, the same command resumes."
+            ) from error
+        if finished:
+            checkpoint.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_for_writing(folder: Path, settings: Settings, facts: Mapping[str, Facts]) -> Iterator[Store]:
+    """Create or reopen a store, and hold its lock. The system frees the lock however the process ends."""
+    lock = filelock.FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout as error:
+        raise InputError(f"another study is writing to {folder}. Wait, or choose another --out.") from error
+    except OSError as error:
+        raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from error
+    try:
+        store = Store(folder, new_with=settings)
+        store.check_compatible(settings, facts)
+        for leftover in (*folder.glob("runs/*/.*.partial"), *folder.glob("extras/*/*/.*.partial")):
+            leftover.unlink()
+        yield store
+    finally:
+        lock.release()

@@ -1,0 +1,168 @@
+"""Where jobs run: in this process, in worker processes, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import warnings
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing.connection import Connection
+from typing import Any, Protocol
+
+from vsel_scratch.errors import InputError
+
+
+class Workers(Protocol):
+    def cores(self) -> int:
+        """How many jobs can run at once just now."""
+
+    def capacity(self) -> int:
+        """How many jobs to have submitted, so that no core waits for its next one."""
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future: ...
+
+    def close(self) -> None:
+        """Abandon the unfinished jobs."""
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class InProcess:
+    """One job at a time, run as it is submitted."""
+
+    def cores(self) -> int:
+        return 1
+
+    capacity = cores
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        future: Future = Future()
+        try:
+            future.set_result(function(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    def close(self) -> None:
+        pass
+
+
+class Processes:
+    """Worker processes, each served by a thread and a pipe of its own.
+
+    In the standard library's process pool one dead worker fails every job, and a worker that is
+    killed while it replies can hang the rest. Here it costs that worker's job and nothing more.
+    """
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        self._threads = ThreadPoolExecutor(jobs)
+        self._mine = threading.local()
+        self._started: list[Any] = []
+        self._starting = threading.Lock()
+        self._closed = False
+
+    def cores(self) -> int:
+        return self._jobs
+
+    def capacity(self) -> int:
+        return 2 * self._jobs
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        return self._threads.submit(self._call, function, arguments)
+
+    def close(self) -> None:
+        with self._starting:
+            self._closed = True
+        for process in self._started:
+            process.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for process in self._started:
+            process.join()
+
+    def _call(self, function: Callable[..., Any], arguments: tuple) -> Any:
+        if getattr(self._mine, "pipe", None) is None:
+            self._mine.pipe = self._start()
+        try:
+            self._mine.pipe.send((function, arguments))
+            succeeded, value = self._mine.pipe.recv()
+        except (EOFError, OSError) as error:
+            self._mine.pipe = None
+            raise RuntimeError("its worker process died, perhaps for lack of memory") from error
+        if not succeeded:
+            raise value
+        return value
+
+    def _start(self) -> Connection:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        with self._starting, theirs:
+            if self._closed:
+                raise RuntimeError("the study has ended")
+            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process.start()
+            self._started.append(process)
+        return ours
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    try:
+        while True:
+            function, arguments = pipe.recv()
+            try:
+                reply = True, function(*arguments)
+            except Exception as error:
+                reply = False, error
+            pipe.send(reply)
+    except (EOFError, OSError):  # the parent is gone
+        pass
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+class Cluster:
+    """A Dask scheduler's workers. They may come and go: Dask runs a lost worker's job elsewhere."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise InputError(
+                "--scheduler needs the `cluster` extra: pip install 'dask[distributed]'"
+            ) from error
+        try:
+            self._client = Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+        self._executor = self._client.get_executor(pure=False)
+
+    def cores(self) -> int:
+        try:
+            if self._client.status == "running":
+                return max(1, sum(self._client.nthreads().values()))
+        except OSError:
+            pass
+        raise InputError(
+            "the Dask scheduler is gone. The stored runs are safe, and the same command resumes."
+        )
+
+    def capacity(self) -> int:
+        return 2 * self.cores()
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        with warnings.catch_warnings():
+            # A table travels with each job, so that a worker's death takes no data with it.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._executor.submit(function, *arguments)
+
+    def close(self) -> None:
+        self._client.close(timeout=1)
