@@ -60,7 +60,8 @@ def sources(catalog: pd.DataFrame) -> dict[str, tuple[str, str]]:
         "ionosphere": ("usr/share/doc/weka/examples/ionosphere.arff", f"{numbered('Attribute', 34)} @"),
         "letter_recognition": (
             f"{KEEL}/letter.dat",
-            "x-box y-box width high onpix x-bar y-bar x2bar y2bar xybar x2ybr xy2br x-ege xegvy y-ege yegvx @",
+            "x-box y-box width high onpix x-bar y-bar x2bar y2bar xybar x2ybr xy2br "
+            "x-ege xegvy y-ege yegvx @",
         ),
         "mammographic_mass": (
             f"{COMMON}/mammographic/mammographic.dat",

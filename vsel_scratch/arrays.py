@@ -1,11 +1,10 @@
-"""Names for the kinds of array that the package passes around."""
+"""Names for the kinds of array that the package passes around. They are for the reader."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
-Strings = NDArray[np.str_]
+Floats: TypeAlias = NDArray[Any]
+Ints: TypeAlias = NDArray[Any]
+Bools: TypeAlias = NDArray[Any]
+Strings: TypeAlias = NDArray[Any]

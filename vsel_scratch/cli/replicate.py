@@ -50,6 +50,7 @@ def run(args: argparse.Namespace) -> int:
     started = time.monotonic()
     plan = _plan(args)
 
+    from vsel_scratch.cli.report import report_store
     from vsel_scratch.datasets.sources import gather_tables
     from vsel_scratch.protocol.training import compile_kernel
     from vsel_scratch.study import cost, folds, runner, workers
@@ -71,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
             pool = workers.Cluster(args.scheduler)
         stack.callback(pool.close)
         compile_kernel()  # here, so that the workers find it cached
-        estimate = cost.estimate(work, facts, plan.settings, len(store.keys()))
+        estimate = cost.estimate(work, facts, plan.settings, len(store.runs()))
         cores = pool.cores() if args.scheduler else min(pool.cores(), workers.available_cores())
         _print_opening(plan, len(tables), len(plan.runs(facts)), len(work), missing, estimate, cores, out)
         if args.dry_run:
@@ -85,6 +86,7 @@ def run(args: argparse.Namespace) -> int:
             print(f"warning: the run {key} failed: {reason}", file=sys.stderr)
         if unfinished := len(work) - progress.finished:
             print(f"{unfinished:,} runs are still to do. The same command resumes.")
+        report_store(store, out)
     return 1 if progress.failed else 0
 
 

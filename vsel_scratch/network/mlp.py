@@ -28,7 +28,8 @@ class MLP:
         if len(sizes) < 2 or min(sizes) < 1:
             raise InputError(f"a network needs two or more layer sizes, each at least 1; got {tuple(sizes)}")
         rng = np.random.default_rng(seed)
-        weights, biases = [], []
+        weights: list[Floats] = []
+        biases: list[Floats] = []
         for fan_in, fan_out in pairwise(sizes):
             limit = 1 / np.sqrt(fan_in)
             weights.append(rng.uniform(-limit, limit, (fan_in, fan_out)))

@@ -36,7 +36,7 @@ class Store:
             self.manifest = self._read_manifest()
         elif new_with is None:
             raise InputError(f"{self.folder} holds no study: it has no store.json")
-        elif self.keys():
+        elif self.runs():
             raise InputError(f"{self.folder} holds runs but no store.json to say how they were made")
         else:
             self.manifest = {"format": FORMAT, "settings": asdict(new_with), "datasets": {}, "history": []}
@@ -78,7 +78,7 @@ class Store:
         with atomic_write(self._manifest_path) as file:
             file.write(json.dumps(self.manifest, indent=1).encode())
 
-    def keys(self) -> list[RunKey]:
+    def runs(self) -> list[RunKey]:
         """The stored runs, in a fixed order."""
         found = []
         for path in (*self.folder.glob("runs/*/*.npz"), *self.folder.glob("extras/*/*/*.npz")):

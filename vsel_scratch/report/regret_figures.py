@@ -1,0 +1,78 @@
+"""The figures beyond the paper: what each rule loses, what patience buys, and how much is luck."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from vsel_scratch.report.style import BLUE, CRITERION_STYLES, GREY, INK, ORANGE, log_scale
+from vsel_scratch.study import paper
+from vsel_scratch.study.paper import label
+from vsel_scratch.study.selections import PATIENCES
+
+_MARKERS = {"ce": "o", "closs": "^", "poly1": "D", "accuracy": "s"}
+
+
+def regret_by_rule(regret: pd.DataFrame) -> Figure:
+    losses = list(dict.fromkeys(regret["loss"]))
+    figure = Figure(figsize=(10 if len(losses) > 1 else 6, 3.5), layout="constrained")
+    panels = figure.subplots(1, len(losses), sharey=True, squeeze=False)[0]
+    places = np.arange(len(paper.RULES))
+    for axes, loss in zip(panels, losses, strict=True):
+        table = regret[regret["loss"] == loss].set_index(["criterion", "rule"])
+        for position, criterion in enumerate(paper.CRITERIA):
+            rows = table.loc[[(criterion, rule) for rule in paper.RULES]]
+            x, colour = places + 0.17 * (position - 1.5), CRITERION_STYLES[criterion]["color"]
+            axes.vlines(x, rows["regret_low"].clip(lower=0), rows["regret_high"], color=colour)
+            axes.plot(x, rows["regret"], _MARKERS[criterion], color=colour, label=label(criterion))
+        axes.axhline(
+            table["regret"]["none", "last"], color=GREY, linestyle="--", label="No selection: the last epoch"
+        )
+        axes.set_xticks(places, map(label, paper.RULES))
+        axes.set_title(f"Trained with {label(loss)}")
+        axes.grid(axis="y")
+    panels[0].set(ylabel="Points below test-optimal", ylim=(0, None))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    return figure
+
+
+def accuracy_by_patience(regret: pd.DataFrame, loss: str) -> Figure:
+    figure = Figure(figsize=(9, 3.5), layout="constrained")
+    gained, spent = figure.subplots(1, 2)
+    table = regret[regret["loss"] == loss].set_index(["criterion", "rule"])
+    for criterion, name in (("ce", "Monitoring cross-entropy"), ("accuracy", "Monitoring accuracy")):
+        rows = table.loc[[(criterion, f"patience{t}") for t in PATIENCES]]
+        style = {**CRITERION_STYLES[criterion], "marker": _MARKERS[criterion], "markersize": 4}
+        gained.plot(PATIENCES, rows["test_accuracy"], label=name, **style)
+        spent.plot(PATIENCES, rows["epochs_spent"], **style)
+    gained.axhline(table["test_accuracy"]["none", "last"], color=GREY, linestyle="--", label="The last epoch")
+    gained.set(ylabel="Mean test accuracy (%)")
+    spent.set(ylabel="Epochs spent (median dataset)")
+    log_scale(spent.yaxis)
+    for axes in (gained, spent):
+        axes.set(xscale="log", xlabel="Patience (epochs)")
+        axes.set_xticks(PATIENCES, map(str, PATIENCES), fontsize=7.5)
+        axes.minorticks_off()
+        axes.grid(axis="y")
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
+
+
+def luck_by_dataset(luck: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(9, 1.6 + 0.25 * len(luck)), layout="constrained")
+    axes = figure.subplots()
+    table = luck.sort_values("apparent_gap")
+    rows = np.arange(len(table))
+    axes.hlines(rows, table["real_gap"], table["apparent_gap"], color="#CCCCCC")
+    axes.plot(table["apparent_gap"], rows, "o", color=ORANGE, label="Test-optimal epoch, on the test fold")
+    axes.plot(table["real_gap"], rows, "s", color=BLUE, label="The same epoch, on fresh rows")
+    axes.plot(
+        table["attainable_gap"], rows, "|", color=INK, markersize=10, label="Best epoch on the fresh rows"
+    )
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.set_yticks(rows, table["dataset"])
+    axes.set(
+        xlabel="Points of accuracy above the epoch that validation cross-entropy selects",
+        ylim=(-0.6, len(rows) - 0.4),
+    )
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure

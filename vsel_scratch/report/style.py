@@ -1,0 +1,53 @@
+"""One look for every figure: colour-blind safe, and legible in print."""
+
+import io
+from typing import Any
+
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette.
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+SKY, PURPLE, GREY, INK = "#56B4E9", "#CC79A7", "#8C8C8C", "#222222"
+
+# Draw and save under `matplotlib.rc_context(STYLE)`.
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#E4E4E4",
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "savefig.dpi": 150,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # a name with $ signs in it is text
+}
+
+CRITERION_STYLES: dict[str, dict[str, Any]] = {
+    "ce": {"color": BLUE, "linestyle": "-"},
+    "closs": {"color": SKY, "linestyle": "--"},
+    "poly1": {"color": GREEN, "linestyle": "-."},
+    "accuracy": {"color": VERMILION, "linestyle": "-"},
+}
+
+
+def log_scale(axis: Axis) -> None:
+    """A logarithmic axis labelled in plain numbers."""
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+    axis.set_major_formatter("{x:,g}")
+    axis.set_minor_formatter("")
+
+
+def render(figure: Figure, *formats: str) -> list[bytes]:
+    """A figure's file in each format. It is laid out once, as that is most of the work."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    files = []
+    for name in formats:
+        file = io.BytesIO()
+        figure.savefig(file, format=name, metadata={"CreationDate": None} if name == "pdf" else None)
+        files.append(file.getvalue())
+    return files

@@ -1,0 +1,76 @@
+"""Means with honest intervals: over independent datasets, and over overlapping folds."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from vsel_scratch.arrays import Floats
+from vsel_scratch.errors import InputError
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A mean of n values and its standard error, with Student's t on n - 1 degrees of freedom.
+
+    A single value has an infinite error: its interval is everything, and no test rejects.
+    """
+
+    mean: float
+    error: float
+    n: int
+
+    @classmethod
+    def of(cls, values: ArrayLike, *, overlap: float = 0.0) -> "Mean":
+        sample = np.asarray(values, dtype=float)
+        if sample.ndim != 1 or len(sample) == 0:
+            raise InputError(f"expected a list of one or more values; got shape {sample.shape}")
+        n = len(sample)
+        error = math.sqrt((1 / n + overlap) * sample.var(ddof=1)) if n > 1 else math.inf
+        return cls(float(sample.mean()), error, n)
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        half = float(special.stdtrit(max(1, self.n - 1), (1 + level) / 2)) * self.error
+        return self.mean - half, self.mean + half
+
+    @property
+    def t(self) -> float:
+        return self._t(0.0)
+
+    def p_above(self, null: float = 0.0) -> float:
+        """The one-sided p for "the true mean is above `null`"."""
+        return float(special.stdtr(max(1, self.n - 1), -self._t(null)))
+
+    @property
+    def p_value(self) -> float:
+        """The two-sided p for "the true mean is not 0"."""
+        return 2 * float(special.stdtr(max(1, self.n - 1), -abs(self.t)))
+
+    def p_equivalent(self, margin: float) -> float:
+        """Two one-sided tests (TOST): a small p shows that the true mean lies within ±margin."""
+        return max(self.p_above(-margin), 1 - self.p_above(margin))
+
+    def _t(self, null: float) -> float:
+        if self.mean == null:
+            return 0.0
+        return (self.mean - null) / self.error if self.error else math.copysign(math.inf, self.mean - null)
+
+
+def nadeau_bengio(scores: ArrayLike, n_train: float, n_test: float) -> Mean:
+    """The mean of J resampled scores, or differences, with variance (1/J + n_test/n_train) s².
+
+    Folds share training rows, so their scores are correlated and the usual s²/J is too small
+    (Nadeau and Bengio, 2003).
+    """
+    return Mean.of(scores, overlap=n_test / n_train)
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """Holm's adjusted p-values: comparing them with α bounds the chance of any false rejection by α."""
+    p = np.asarray(p_values, dtype=float)
+    order = np.argsort(p, kind="stable")
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
