@@ -168,7 +168,8 @@ def advance(
         means = log.validation[epoch]
         score(state, validation, scratch, out, means, log.validation_counts[epoch])
         score(state, test, scratch, out, means[:0], log.test_counts[epoch])
-        if not np.isfinite(log.train[epoch, 0] + means[0] + means[1]):
+        # Numba's isfinite(x) computes x - x, which reordered arithmetic would fold to 0.
+        if not log.train[epoch, 0] + means[0] + means[1] < np.inf:
             return epoch, DIVERGED
         if sgd.fit_stop and hits * 1000 >= n * 999:
             return epoch + 1, FITTED
