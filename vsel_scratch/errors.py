@@ -1,5 +1,6 @@
 """What the package raises and warns when the input, not the code, is at fault."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -10,6 +11,10 @@ class InputError(ValueError):
 
 class DataWarning(UserWarning):
     """The work goes on, but something in the data deserves a look."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

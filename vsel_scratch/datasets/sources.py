@@ -1,14 +1,13 @@
 """Gather a study's tables: from a data folder, or from the package, the download cache and UCI."""
 
 import sys
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from vsel_scratch.datasets import uci
 from vsel_scratch.datasets.catalog import EMBEDDED, Entry, load_dataset, load_entry, read_catalog, table_path
 from vsel_scratch.datasets.table import Table
-from vsel_scratch.errors import DataWarning, InputError, unknown
+from vsel_scratch.errors import InputError, unknown, warn
 
 
 def gather_tables(
@@ -55,4 +54,4 @@ def _check_size(entry: Entry, table: Table) -> None:
     for what, (found, expected) in sizes.items():
         if expected not in (None, found):
             message = f"{entry.slug} has {found} {what}, where the catalog says {expected}"
-            warnings.warn(message, DataWarning, stacklevel=2)
+            warn(message)

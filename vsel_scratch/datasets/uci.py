@@ -5,7 +5,6 @@ import json
 import os
 import socket
 import time
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import pandas as pd
 
 from vsel_scratch.datasets.catalog import Entry, load_entry
 from vsel_scratch.datasets.table import Table
-from vsel_scratch.errors import DataWarning, InputError
+from vsel_scratch.errors import InputError, warn
 from vsel_scratch.files import atomic_write
 
 TIMEOUT = 30.0  # seconds of silence that end an attempt
@@ -108,7 +107,7 @@ def _reconcile(entry: Entry, variables: list[dict[str, str]]) -> Entry:
             return found
         absent = ", ".join(repr(name) for name in names if name.casefold() not in by_name)
         message = f"{entry.slug}: UCI's table has no column {absent}; using UCI's own {role}: {own or 'none'}"
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(message)
         return found + own
 
     targets = resolve("target", (entry.target,), having("role", "Target")[:1])

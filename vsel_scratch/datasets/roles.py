@@ -1,0 +1,94 @@
+"""What a column is, judged without the labels: an identifier, free text, a key or a time."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+
+_ID_WORDS = {
+    "id",
+    "uid",
+    "uuid",
+    "guid",
+    "key",
+    "seqn",
+    "serial",
+    "identifier",
+    "index",
+    "idx",
+    "row",
+    "record",
+}
+_NUMBER_WORDS = {"no", "nr", "num", "number", "code", "ref", "name", "unnamed"}
+_OWNER_WORDS = {
+    *("patient", "subject", "participant", "speaker", "person", "user", "customer", "client", "account"),
+    *("household", "device", "machine", "session", "site", "hospital", "school", "writer", "group", "batch"),
+}
+_TIME_WORDS = {"time", "timestamp", "date", "datetime", "year", "month", "week", "day", "period", "ts", "t"}
+
+
+def words_of(name: str) -> list[str]:
+    """patientID, patient_id and "Patient ID" all give ["patient", "id"]."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def is_whole(column: pd.Series) -> bool:
+    return is_numeric_dtype(column) and bool((column.dropna() % 1 == 0).all())
+
+
+def is_text(column: pd.Series) -> bool:
+    return not is_numeric_dtype(column) and not is_datetime64_any_dtype(column)
+
+
+def named_like_key(name: str) -> bool:
+    """Such as ID, patient or invoice_no, but not patient_age or no_of_rooms."""
+    words = words_of(name)
+    if not words:
+        return False
+    joined = words[-1].endswith("id") and words[-1][:-2] in _OWNER_WORDS
+    return joined or words[-1] in _ID_WORDS | _NUMBER_WORDS | _OWNER_WORDS or words[0] == "id"
+
+
+def is_identifier(name: str, column: pd.Series) -> bool:
+    """Unique per row, and no measurement: text, or whole numbers that count rows or are named as a key.
+
+    A few repeats are allowed, since a copied row brings its identifier along.
+    """
+    values = column.dropna()
+    if len(values) < max(20, len(column) / 2) or is_datetime64_any_dtype(column):
+        return False
+    distinct = values.nunique()
+    if is_text(column):
+        return distinct >= 0.8 * len(values)
+    if not is_whole(column) or distinct < 0.8 * len(values) or is_time(name, column):
+        return False
+    # A measurement that fills its range this well would repeat itself often.
+    counts_rows = distinct >= 0.95 * len(values) and np.ptp(values.to_numpy()) < 2 * distinct
+    return bool(counts_rows or named_like_key(name))
+
+
+def is_free_text(column: pd.Series) -> bool:
+    """Text with so many values that few of them repeat."""
+    return is_text(column) and column.nunique() > max(50, column.count() / 2)
+
+
+def is_time(name: str, column: pd.Series) -> bool:
+    """Dates; or numbers named like a time that run in the file's order or are Unix times. Not birth dates."""
+    words = set(words_of(name))
+    if words & {"birth", "born", "dob", "birthday", "birthdate"} or column.nunique() < 3:
+        return False
+    if is_datetime64_any_dtype(column):
+        return True
+    if not is_numeric_dtype(column) or not words & _TIME_WORDS:
+        return False
+    values = column.dropna()
+    is_stamp = values.min() > 1e8 or (values.min() > 19000101 and values.max() < 21000101)
+    return bool(values.is_monotonic_increasing or values.is_monotonic_decreasing or is_stamp)
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
+    """Numbers as they are, and dates as days since 1970."""
+    if is_datetime64_any_dtype(column):
+        column = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
+    return column.to_numpy(dtype=float, na_value=np.nan)
