@@ -6,7 +6,6 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from vsel_scratch import __version__
 from vsel_scratch.errors import InputError
@@ -20,9 +19,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
-        if find_spec(f"vsel_scratch.cli.{name}"):
-            module = import_module(f"vsel_scratch.cli.{name}")
-            module.add_parser(commands).set_defaults(run=module.run)
+        module = import_module(f"vsel_scratch.cli.{name}")
+        module.add_parser(commands).set_defaults(run=module.run)
     return parser
 
 

@@ -54,13 +54,20 @@ class OneHotEncoder:
     levels: tuple[Strings, ...]
 
     @classmethod
-    def fit(cls, x_train: ArrayLike) -> "OneHotEncoder":
-        return cls(tuple(np.unique(column) for column in as_matrix(x_train, str).T))
+    def fit(cls, x_train: ArrayLike, max_levels: int | None = None) -> "OneHotEncoder":
+        """With `max_levels`, each column keeps only that many of its commonest levels."""
+        levels = []
+        for column in as_matrix(x_train, object).T:
+            names, counts = np.unique(column.astype(str), return_counts=True)
+            levels.append(np.sort(names[np.argsort(-counts, kind="stable")[:max_levels]]))
+        return cls(tuple(levels))
 
     def transform(self, x: ArrayLike) -> Floats:
-        cells = as_matrix(x, str, columns=len(self.levels))
-        blocks = [column[:, None] == levels for column, levels in zip(cells.T, self.levels, strict=True)]
-        return np.hstack([np.empty((len(cells), 0)), *blocks])
+        cells = as_matrix(x, object, columns=len(self.levels))
+        pairs = zip(cells.T, self.levels, strict=True)
+        return np.hstack(
+            [np.empty((len(cells), 0)), *(c.astype(str)[:, None] == levels for c, levels in pairs)]
+        )
 
 
 def encode(table: Table, fit_on: Ints) -> Floats:

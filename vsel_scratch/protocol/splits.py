@@ -1,14 +1,13 @@
 """Stratified splits. They hand out row indices, never data, so nothing is fitted before the split."""
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vsel_scratch.arrays import Ints
-from vsel_scratch.errors import DataWarning, InputError
+from vsel_scratch.errors import InputError, warn
 
 Split = tuple[Ints, Ints]
 Seed = int | Sequence[int]
@@ -54,6 +53,12 @@ def holdout_size(n: int, fraction: float) -> int:
     return size
 
 
+def substream(seed: Seed, *path: int) -> tuple[int, ...]:
+    """The seed of an independent random stream below `seed`, such as one for each fold."""
+    # NumPy ignores a seed's trailing zeros, so the path counts from 1.
+    return (*np.atleast_1d(seed).tolist(), *(step + 1 for step in path))
+
+
 def class_codes(y: ArrayLike) -> tuple[np.ndarray, Ints]:
     """The sorted classes of y, and each row's position among them."""
     if np.ndim(y) != 1:
@@ -67,7 +72,7 @@ def warn_of_rare_classes(classes: np.ndarray, labels: Ints, k: int, prefix: str 
     rare = [f"class {name!r} has {size} row{'s' * int(size != 1)}" for name, size in sizes if size < k]
     if rare:
         message = f"{prefix}{', '.join(rare)}: too few to appear in each of {k} test folds"
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warn(message)
 
 
 def _shuffled_by_class(labels: Ints, rng: np.random.Generator) -> Ints:

@@ -97,7 +97,7 @@ def up_rule(rises: int, strip: int = 5) -> Rule:
         ends = scores[strip - 1 :: strip]
         if len(ends) <= rises:
             return None
-        start = _first(sliding_window_view(ends[1:] > ends[:-1], rises).all(axis=1))
+        start = _first(np.asarray(sliding_window_view(ends[1:] > ends[:-1], rises).all(axis=1)))
         return start and (start + rises) * strip
 
     return rule

@@ -31,7 +31,7 @@ class SGD:
     def __post_init__(self) -> None:
         if self.loss not in LOSSES:
             raise unknown("loss", self.loss, LOSSES)
-        if not (self.rate > 0 and self.l2 >= 0):
+        if not (0 < self.rate < np.inf and 0 <= self.l2 < np.inf):
             raise InputError(f"the rate must be above 0 and L2 at least 0; got {self.rate} and {self.l2}")
 
 
@@ -141,6 +141,10 @@ def _checked_rows(part: Labelled, n_features: int, n_classes: int) -> Rows:
     return Rows.of(x, labels)
 
 
+class Diverged(InputError):
+    """Training left no finite epoch to choose."""
+
+
 @dataclass(frozen=True, eq=False)
 class Stopped:
     """The outcome of early stopping: the network of the kept epoch, and the curves up to the halt."""
@@ -164,7 +168,7 @@ def train_with_patience(run: Run, *, max_epochs: int, patience: int | None, crit
         before_chunk = run.checkpoint()
         run.advance(min(best + patience, max_epochs) - run.epochs)
         if run.epochs == 0:
-            raise InputError(f"training diverged in epoch 1; try a rate below {run.sgd.rate}")
+            raise Diverged(f"training diverged in epoch 1; try a rate below {run.sgd.rate}")
         best = select_epoch(CRITERIA[criterion](run.trajectory.curves))
         if best > len(before_chunk.log.train):
             before_best = before_chunk

@@ -29,7 +29,8 @@ def analyse(store: Store, out: Path, own_rules: Mapping[str, Rule] | None = None
     A cell is tested once all of its folds are stored. If one of its runs has no finite epoch, it fails.
     """
     keys, reader = store.runs(), _Reader(store)
-    p_values, rules = [], []
+    p_values: list[tuple] = []
+    rules: list[tuple] = []
     with atomic_write(out / "selections.csv") as file:
         file.write(f"{','.join(Row._fields)}\n".encode())
         for rows, complete in reader.groups(keys, MAIN, all_choices(own_rules or {})):
@@ -146,8 +147,8 @@ def _luck(store: Store, keys: list[RunKey]) -> pd.DataFrame:
             fold, truth = small.trajectory.test, large.trajectory.test
             epochs = [
                 select_epoch(small.trajectory.curves.ce) - 1,
-                fold.accuracy.argmax(),
-                truth.accuracy.argmax(),
+                select_epoch(-fold.accuracy) - 1,
+                select_epoch(-truth.accuracy) - 1,
             ]
             scores = *fold.accuracy[epochs], *truth.accuracy[epochs]
             rows.append((key.dataset, key.ratio, key.fold, fold.rows, truth.rows, *scores))

@@ -6,7 +6,7 @@ import numpy as np
 
 from vsel_scratch.arrays import Ints
 from vsel_scratch.datasets.table import Table
-from vsel_scratch.errors import DataWarning, InputError
+from vsel_scratch.errors import DataWarning, InputError, warn
 from vsel_scratch.network.mlp import MLP
 from vsel_scratch.protocol.preprocessing import OneHotEncoder, Scaler, encode
 from vsel_scratch.protocol.splits import stratified_holdout, stratified_kfold, warn_of_rare_classes
@@ -67,6 +67,6 @@ def describe(table: Table, settings: Settings) -> Facts:
     for name, count in zip(table.categorical_names, levels, strict=True):
         if count > max(20, len(table) / 2):
             message = f"{table.name}: column {name!r} has {count} levels; if it is an identifier, drop it"
-            warnings.warn(message, DataWarning, stacklevel=2)
+            warn(message)
     warn_of_rare_classes(np.array(table.classes), table.labels, settings.folds, prefix=f"{table.name}: ")
     return Facts(len(table), len(train), len(table.classes), features, table.checksum())

@@ -80,7 +80,7 @@ def select_all(
 
     def row(criterion: str, rule: str, epoch: int, halt: int) -> Row:
         kept = float(accuracy[epoch - 1]), best, bool(one_class[epoch - 1])
-        return Row(*key[:4], criterion, rule, epoch, halt, kept[0], kept[1], kept[2], *facts)
+        return Row._make((*key[:4], criterion, rule, epoch, halt, *kept, *facts))
 
     for criterion, rules in choices.items():
         scores = criteria[criterion](curves)

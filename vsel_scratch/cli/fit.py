@@ -1,0 +1,39 @@
+"""`vsel fit`: score the procedure, then run it once on every row and save the model."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from vsel_scratch.cli import evaluate, tables
+from vsel_scratch.errors import InputError
+
+
+def add_parser(commands: Any) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "fit",
+        help="train on your whole table and save the model",
+        description="Score the procedure as `evaluate` does, then fit it on every row and save the model.",
+    )
+    tables.add_table_flags(parser)
+    tables.add_procedure_flags(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="model.npz", help="the file to write")
+    return parser
+
+
+def run(args: argparse.Namespace) -> int:
+    table = tables.load_table(args)
+    if args.out.is_dir() or (args.out.exists() and args.out.suffix != ".npz"):
+        raise InputError(f"{args.out} exists and is not an .npz file; name another --out")
+    tables.require_writable(args.out.parent)
+    evaluation, summary = evaluate.evaluate_table(args, table)
+    rows = evaluation.examples
+    model = evaluation.procedure.fit(
+        rows.frame, table.y, rows.splitter, classes=rows.classes, seed=args.seed
+    ).model
+    scores = {name: summary[name] for name in evaluation.scores}
+    replace(model, about=model.about | {"target": table.target, "cross_validated": scores}).save(args.out)
+    print(tables.as_json(summary | {"model": str(args.out)}) if args.json else evaluate.as_text(summary))
+    print(f"Saved {args.out}, fitted on all {len(table):,} rows.", file=sys.stderr)
+    return 0

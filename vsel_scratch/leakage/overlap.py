@@ -1,0 +1,111 @@
+"""Check a separate test file against the training file: shared rows, shared keys, and overlapping times."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vsel_scratch.arrays import Bools, Ints
+from vsel_scratch.datasets import roles
+from vsel_scratch.datasets.reading import find_column, read_table
+from vsel_scratch.datasets.user_table import UserTable, why_unusable
+from vsel_scratch.errors import InputError
+from vsel_scratch.leakage import costs
+from vsel_scratch.leakage.column_checks import key_codes
+from vsel_scratch.leakage.copies import COPIED_SHARE, find_copies
+from vsel_scratch.leakage.findings import NOTE, WARNING, Cost, Finding
+from vsel_scratch.protocol.procedure import Examples
+from vsel_scratch.protocol.splitter import Splitter
+
+
+def read_test_file(path: str | Path, table: UserTable) -> pd.DataFrame:
+    """A test file, typed and named as the training table is. Its target and identifiers are optional."""
+    known = _all_columns(table)
+    text = [table.target, *(name for name, column in known.items() if roles.is_text(column))]
+    time = None if table.times is None else str(table.times.name)
+    frame = read_table(path, text=text, numeric=list(table.features.select_dtypes("number")), time=time)
+    columns = {}
+    for name in (table.target, *known):
+        try:
+            columns[name] = frame[find_column(frame.columns, name)]
+        except InputError:
+            if name != table.target and not (name in table.features and why_unusable(name, known[name])):
+                raise InputError(f"{path} lacks the column {name!r}, which the training file has") from None
+    return pd.DataFrame(columns)
+
+
+def check_overlap(
+    table: UserTable, test: pd.DataFrame, content: Sequence[str], keys: Sequence[str], *, measure: bool
+) -> Iterator[Finding]:
+    """`content` names the columns that make a row what it is, and `keys` its identifiers and groups."""
+    train = _all_columns(table).assign(**{table.target: table.y})
+    both = pd.concat([train, test], ignore_index=True)
+    is_test = np.arange(len(both)) >= len(train)
+    usable = [
+        name for name in content if name in test and name not in keys and not why_unusable(name, both[name])
+    ]
+    labels = pd.Index(table.classes).get_indexer(both[table.target])
+
+    def cost(families: Ints) -> Cost | None:
+        rows = np.flatnonzero(labels >= 0)
+        examples = Examples(both[usable], labels, table.classes, Splitter(families)).part(rows)
+        leaked = np.isin(families, families[is_test])
+        return costs.overlap_cost(examples, is_test[rows], leaked[rows]) if measure else None
+
+    copies = find_copies(both[[name for name in content if name in test]])
+    shared = _in_training(copies.family, is_test)
+    if shared.any():
+        unlikely, exact = (shared & copies.unlikely[is_test]).sum(), _in_training(copies.exact, is_test).sum()
+        # Among few levels no single row proves a copy, but the test rows may repeat far more often
+        # than the training rows repeat each other.
+        usual = pd.Series(copies.exact[~is_test]).duplicated(keep=False).mean()
+        excess = exact - usual * len(test) > 1 + 4 * np.sqrt(len(test) * usual * (1 - usual)) and usual > 0
+        serious = unlikely >= COPIED_SHARE * len(test) or excess
+        yield Finding(
+            "overlap",
+            WARNING if serious else NOTE,
+            [],
+            f"{shared.sum():,} of {len(test):,} test rows are in the training file too: {exact:,} exactly and "
+            f"{shared.sum() - exact:,} nearly (test row {shared.argmax() + 1}, for one). "
+            + ("Chance does not explain that." if serious else "They are few, or chance can explain them."),
+            "Remove them from the training file."
+            if serious
+            else "None, unless you know that they are copies.",
+            cost(copies.family) if serious else None,
+        )
+    declared = [] if table.groups is None else [str(table.groups.name)]
+    for name in (name for name in (*declared, *keys) if name in test):
+        codes = key_codes(both[name])
+        shared = _in_training(codes, is_test)
+        # Two files that each number their own rows share those numbers and nothing else.
+        renumbered = name not in declared and _counts_rows(train[name]) and _counts_rows(test[name])
+        if shared.any() and not renumbered:
+            evidence = (
+                f"{shared.sum():,} of {len(test):,} test rows have a {name!r} that the training file has too."
+            )
+            yield Finding(
+                "overlap", WARNING, [name], evidence, "Keep each value in one file only.", cost(codes)
+            )
+    if table.times is not None:
+        name = str(table.times.name)
+        if early := int((roles.as_numbers(test[name]) <= roles.as_numbers(table.times).max()).sum()):
+            evidence = (
+                f"{early:,} of {len(test):,} test rows are no later in {name!r} than the last training row."
+            )
+            yield Finding(
+                "time", WARNING, [name], evidence, "Cut both files at one moment: train on the past."
+            )
+
+
+def _all_columns(table: UserTable) -> pd.DataFrame:
+    declared = {str(column.name): column for column in (table.groups, table.times) if column is not None}
+    return table.features.assign(**declared)
+
+
+def _in_training(codes: Ints, is_test: Bools) -> Bools:
+    return np.isin(codes[is_test], codes[~is_test])
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    return not roles.is_text(column) and column.iloc[0] in (0, 1) and bool((column.diff()[1:] == 1).all())
