@@ -1,0 +1,151 @@
+"""How many planted leaks `vsel audit` finds, and what it says of untouched tables.
+
+    python tests/benchmarks/audit_leaks.py DATA_DIR [SEED]
+
+A planted leak counts as found if it draws a warning of its kind that names the planted column, or, for
+copies, if the table draws that warning. Tables that draw it untouched are not counted for that leak.
+"""
+
+import sys
+import warnings
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from vsel_scratch.datasets.catalog import read_catalog, table_path
+from vsel_scratch.datasets.user_table import UserTable, load_user_table
+from vsel_scratch.leakage.audit import audit
+
+MOST_ROWS = 5000  # of a table, when planting
+Planted = tuple[UserTable, pd.DataFrame | None]
+
+
+def take(table: UserTable, rows: np.ndarray) -> UserTable:
+    return replace(
+        table, features=table.features.iloc[rows].reset_index(drop=True), labels=table.labels[rows]
+    )
+
+
+def add(table: UserTable, values: object) -> Planted:
+    """The column's name is no hint."""
+    return replace(table, features=table.features.assign(planted=values)), None
+
+
+def jitter(table: UserTable, rows: np.ndarray, size: float, rng: Generator) -> UserTable:
+    features = table.features.copy()
+    for name, column in features.select_dtypes("number").items():
+        features.loc[rows, name] += size * column.std() * rng.normal(size=len(rows))
+    return replace(table, features=features)
+
+
+def exact_copies(table: UserTable, rng: Generator) -> Planted:
+    n = len(table)
+    return take(table, np.append(np.arange(n), rng.choice(n, n // 10, replace=False))), None
+
+
+def near_copies(table: UserTable, rng: Generator) -> Planted:
+    longer = exact_copies(table, rng)[0]
+    return jitter(longer, np.arange(len(table), len(longer)), 0.01, rng), None
+
+
+def row_number(table: UserTable, rng: Generator) -> Planted:
+    return add(table, 1000.0 + rng.permutation(len(table)))
+
+
+def text_identifier(table: UserTable, rng: Generator) -> Planted:
+    return add(table, [f"{number:x}" for number in rng.integers(2**40, 2**41, len(table))])
+
+
+def noisy_label(table: UserTable, rng: Generator) -> Planted:
+    wrong = rng.random(len(table)) < 0.04
+    return add(table, np.where(wrong, rng.choice(table.y, len(table)), table.y).astype(object))
+
+
+def measured_label(table: UserTable, rng: Generator) -> Planted:
+    return add(table, table.labels + 0.2 * rng.normal(size=len(table)))
+
+
+def subjects(table: UserTable, rng: Generator) -> Planted:
+    """Four noisy visits of each of a quarter of the rows."""
+    owner = rng.permutation(np.repeat(np.arange(len(table) // 4), 4))
+    visits = jitter(take(table, owner), np.arange(len(owner)), 0.5, rng)
+    for name in visits.features.select_dtypes(exclude="number"):
+        redrawn = rng.random(len(owner)) < 0.2
+        visits.features.loc[redrawn, name] = rng.choice(table.features[name], redrawn.sum())
+    return add(visits, owner.astype(float))
+
+
+def drift(table: UserTable, rng: Generator) -> Planted:
+    """The commonest class tends to come late."""
+    late = table.labels == np.bincount(table.labels).argmax()
+    hours = pd.Series(late + 0.5 * rng.normal(size=len(table))).rank()
+    return add(table, pd.Timestamp("2020-01-01") + pd.to_timedelta(hours, "h"))
+
+
+def shared_rows(table: UserTable, rng: Generator) -> Planted:
+    """A fifth of the test file comes from the training file."""
+    cut = len(table) // 4
+    test = take(table, np.arange(cut // 5, cut + cut // 5))
+    return take(table, np.arange(cut, len(table))), test.features.assign(**{table.target: test.y})
+
+
+LEAKS: dict[Callable[[UserTable, Generator], Planted], str] = {
+    exact_copies: "duplicate",
+    near_copies: "duplicate",
+    row_number: "identifier",
+    text_identifier: "identifier",
+    noisy_label: "target",
+    measured_label: "target",
+    subjects: "group",
+    drift: "time",
+    shared_rows: "overlap",
+}
+
+
+def warns(planted: Planted, kind: str) -> bool:
+    findings = audit(*planted, measure=False)
+    return any(
+        f.kind == kind and f.severity == "warning" and f.columns in ([], ["planted"]) for f in findings
+    )
+
+
+def main(folder: str, seed: str = "0") -> None:
+    warnings.simplefilter("ignore")
+    found, missed = defaultdict(list), defaultdict(list)
+    print("Warnings on the untouched tables")
+    for slug, entry in read_catalog(Path(folder)).items():
+        path = table_path(Path(folder), slug)
+        if path is None:
+            continue
+        table = load_user_table(path, entry.target, drop=entry.drop, categorical=entry.categorical)
+        for finding in audit(table, measure=False):
+            if finding.severity == "warning":
+                print(f"  {slug}, {finding.kind}: {finding.evidence}", flush=True)
+        rng = np.random.default_rng([int(seed), len(table)])
+        table = take(table, rng.permutation(len(table))[:MOST_ROWS])
+        cut = len(table) // 4
+        controls = {
+            "duplicate": warns((table, None), "duplicate"),
+            "overlap": warns((take(table, np.arange(cut, len(table))), table.features[:cut]), "overlap"),
+        }
+        if controls["overlap"]:
+            print(f"  {slug}, overlap: between the two parts of a random split")
+        for plant, kind in LEAKS.items():
+            if not controls.get(kind):
+                (found if warns(plant(table, rng), kind) else missed)[plant.__name__].append(slug)
+    print("\nPlanted leaks found")
+    for name in (plant.__name__ for plant in LEAKS):
+        print(
+            f"  {name:16}{len(found[name]):3} of {len(found[name]) + len(missed[name])}  {' '.join(missed[name])}"
+        )
+    hits, misses = (sum(map(len, outcome.values())) for outcome in (found, missed))
+    print(f"  all: {hits} of {hits + misses}, {hits / (hits + misses):.1%}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,86 @@
+"""Compare `vsel evaluate`'s defaults with scikit-learn's scaled MLPClassifier, on the same folds.
+
+    python tests/benchmarks/defaults.py DATA_DIR settle    # the candidates, on the first half
+    python tests/benchmarks/defaults.py DATA_DIR confirm   # the defaults alone, on the other half
+
+The tables under 5,000 rows are put in alphabetical order and dealt alternately into the two halves.
+"""
+
+import sys
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
+
+from vsel_scratch.datasets.catalog import read_catalog, table_path
+from vsel_scratch.datasets.user_table import UserTable, load_user_table
+from vsel_scratch.protocol.evaluation import Evaluation, cross_validate
+from vsel_scratch.protocol.procedure import Procedure
+from vsel_scratch.statistics.comparisons import Mean
+
+START = Procedure(hidden=64, rate=0.1, l2=0.0, patience=50, max_epochs=2000, refit="keep")
+CANDIDATES = {
+    "start": START,
+    "refit": replace(START, refit="same_epochs"),
+    "refit, L2 0.001": replace(START, refit="same_epochs", l2=0.001),
+    "refit, L2 0.003": replace(START, refit="same_epochs", l2=0.003),
+    "refit, L2 0.01": replace(START, refit="same_epochs", l2=0.01),
+}
+
+
+def half(folder: Path, which: int) -> dict[str, UserTable]:
+    catalog = read_catalog(folder)
+    small = [entry for _, entry in sorted(catalog.items()) if (entry.rows_complete or 0) < 5000]
+    return {
+        e.slug: load_user_table(
+            table_path(folder, e.slug), e.target, drop=e.drop, categorical=e.categorical
+        ).for_modelling()
+        for e in small[which::2]
+    }
+
+
+def scikit_learn(table: UserTable, evaluation: Evaluation) -> float:
+    numeric = list(table.features.select_dtypes("number"))
+    x = table.features.fillna({name: "missing" for name in table.features if name not in numeric})
+    columns = ColumnTransformer(
+        [("numbers", SimpleImputer(strategy="median"), numeric)],
+        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    )
+    peer = make_pipeline(columns, StandardScaler(), MLPClassifier(random_state=0))
+    y = table.labels
+    return np.mean(
+        [peer.fit(x.iloc[f.train], y[f.train]).score(x.iloc[f.test], y[f.test]) for f in evaluation.folds]
+    )
+
+
+def main(folder: str, stage: str) -> None:
+    warnings.simplefilter("ignore")
+    threadpool_limits(1)
+    candidates = CANDIDATES if stage == "settle" else {"defaults": Procedure()}
+    rows = {}
+    for slug, table in half(Path(folder), ["settle", "confirm"].index(stage)).items():
+        runs = {name: cross_validate(p, table.features, table.labels) for name, p in candidates.items()}
+        rows[slug] = {name: run.scores["accuracy"].mean for name, run in runs.items()}
+        rows[slug]["scikit-learn"] = scikit_learn(table, next(iter(runs.values())))
+        print(slug, file=sys.stderr)
+    scores = 100 * pd.DataFrame(rows).T
+    print(scores.round(1).to_string(), f"\nMeans over {len(scores)} tables", sep="\n")
+    for name in scores:
+        lead = scores[name] - scores["scikit-learn"]
+        low, high = Mean.of(lead).interval()
+        print(
+            f"{name:18}{scores[name].mean():6.2f}  lead {lead.mean():+.2f} "
+            f"({low:+.2f} to {high:+.2f}), ahead on {(lead > 0).sum()}"
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,100 @@
+import re
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import vsel_scratch
+from vsel_scratch import gap_test
+from vsel_scratch.study.results import PUBLISHED, Results
+from vsel_scratch.study.summaries import table2
+
+SMALL = ["--ratios", "1", "--folds", "3", "--epochs", "20", "--jobs", "1"]
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys; from vsel_scratch.cli.main import build_parser; build_parser(); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert not {"numba", "numpy", "pandas", "matplotlib"} & set(loaded)
+
+
+def test_every_public_name_loads():
+    assert all(callable(getattr(vsel_scratch, name)) for name in vsel_scratch.__all__)
+
+
+def test_a_study_from_table_to_page_with_one_table_missing(vsel, tmp_path):
+    flags = ["--datasets", "haberman,isolet", "--losses", "ce,closs_onehot", "--offline", "--out", tmp_path]
+    result = vsel("replicate", *SMALL, *flags)
+    assert result.status == 0
+    for expected in (
+        "Missing: isolet",
+        "( 5.98)",
+        "epoch cap: 20, not 20,000",
+        f"Open {tmp_path}/report.html",
+    ):
+        assert expected in result.out
+    page = (tmp_path / "report.html").read_text()
+    assert "isolet: not downloaded" in page
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert not re.search(r"\b(nan|None|inf)\b", re.sub(r'"data:[^"]*"', "", page))
+    assert {f"figure{i}.{kind}" for i in range(1, 9) for kind in ("png", "pdf")} < {
+        path.name for path in (tmp_path / "figures").iterdir()
+    }
+    assert list(pd.read_csv(tmp_path / "table1.csv").iloc[0])[:5] == ["haberman", 306, 173, 2, 3]
+
+
+def test_a_study_with_no_time_still_reports(vsel, tmp_path):
+    result = vsel("replicate", *SMALL, "--datasets", "haberman", "--hours", 1e-9, "--out", tmp_path)
+    assert result.status == 0 and "9 runs are still to do" in result.out
+    assert "nothing to test" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--datasets", "habermann"], "nearest is 'haberman'"),
+        (["--losses", "poly"], "nearest is 'poly1'"),
+        (["--preset", "papr"], "nearest is 'paper'"),
+        (["--ratios", "0"], "above 0"),
+        (["--ratios", "nan"], "above 0"),
+        (["--ratios", "1e12"], "parameters"),
+        (["--ratios", "one"], "expected numbers"),
+        (["--epochs", "0"], "at least 1"),
+        (["--folds", "400"], "400 folds from 306 rows"),
+        (["--datasets", "isolet", "--offline"], "no table to study"),
+        (["--data-dir", "nowhere"], "catalog.csv"),
+        (["--out", "file/out"], "cannot write to the folder"),
+        (["--scheduler", "nonsense://127.0.0.1"], "no Dask scheduler"),
+    ],
+)
+def test_bad_input_exits_2_before_any_training(vsel, flags, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    result = vsel("replicate", *SMALL, "--datasets", "haberman", *flags)
+    assert result.status == 2 and cause in result.err
+    assert not list(tmp_path.rglob("*.npz"))
+
+
+def test_the_published_report_rebuilds(vsel, tmp_path):
+    assert vsel("report", "--published", "--out", tmp_path).status == 0
+    assert (tmp_path / "report.html").read_text().count("<img") == 17
+    assert sum(path.stat().st_size for path in PUBLISHED.iterdir()) < 5_000_000
+
+
+def test_the_published_tables_agree_with_each_other_and_the_docs():
+    results = Results.load(PUBLISHED)
+    selections = pd.read_csv(PUBLISHED / "selections.csv.gz")
+    assert len(selections) == results.cells * 3 * 10 * 12
+    keys = ["dataset", "ratio", "loss", "criterion", "rule"]
+    groups = selections.groupby(keys)
+    for _, row in results.p_values.sample(200, random_state=0).iterrows():
+        folds = groups.get_group(tuple(row[keys]))
+        assert row["p_value"] == pytest.approx(
+            gap_test(folds["test_accuracy"], folds["best_test_accuracy"]).p_value
+        )
+    docs = (PUBLISHED.parents[1] / "docs" / "results.md").read_text()
+    for row in table2(results).itertuples():
+        assert f"| {row.ce:.1f} ({row.paper_ce:.2f}) | {row.closs:.1f} ({row.paper_closs:.2f}) |" in docs

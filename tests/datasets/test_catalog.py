@@ -1,0 +1,49 @@
+import pytest
+
+from vsel_scratch import InputError, load_dataset
+from vsel_scratch.datasets.catalog import EMBEDDED, read_catalog, table_path
+from vsel_scratch.datasets.reading import read_table
+from vsel_scratch.study.folds import describe
+from vsel_scratch.study.plan import Settings
+
+CATALOG = read_catalog()
+SHIPPED = [slug for slug in CATALOG if table_path(EMBEDDED, slug)]
+
+
+def test_what_ships():
+    assert (len(CATALOG), len(SHIPPED)) == (52, 24)
+    assert sum(path.stat().st_size for path in EMBEDDED.iterdir()) < 2_000_000
+
+
+@pytest.mark.filterwarnings("ignore:yeast")
+@pytest.mark.parametrize("slug", SHIPPED)
+def test_an_embedded_table_matches_the_papers_table_1(slug):
+    facts = describe(load_dataset(slug), Settings())
+    printed = read_table(EMBEDDED / "catalog.csv").set_index("slug")["paper_instances"][slug]
+    assert (facts.rows, facts.classes) == (CATALOG[slug].rows_complete, CATALOG[slug].classes)
+    assert abs(facts.n_train - printed) <= 2  # one fold's, with the validation share rounded up
+
+
+def test_roles(tmp_path):
+    (tmp_path / "catalog.csv").write_text("slug,target,drop,categorical\nt,first,second,code\n")
+    (tmp_path / "t.csv").write_text("x,code,word,First,second\n1,7,a,p,\n2,8,b,q,u\n?,7,a,p,u\n")
+    table = load_dataset("t", tmp_path)
+    assert (table.numeric_names, table.categorical_names) == (("x",), ("code", "word"))
+    assert table.numeric.tolist() == [[1], [2]]  # a gap in a dropped column costs no row
+
+
+@pytest.mark.parametrize(
+    ("catalog", "cause"),
+    [
+        ("slug,target,drop,categorical\nt,klass,,", "nearest is 'class'"),
+        ("slug,target,drop,categorical\nt,same,,", "one class"),
+        ("slug,target,drop,categorical\nt,,,", "no target"),
+        ("slug,target,drop,categorical\nt,class,,\n../t,class,,", "must consist of"),
+        ("slug,goal,drop,categorical\nt,class,,", "unknown column 'target'"),
+    ],
+)
+def test_a_bad_data_folder(catalog, cause, tmp_path):
+    (tmp_path / "catalog.csv").write_text(catalog)
+    (tmp_path / "t.csv").write_text("x,same,class\n1,a,p\n2,a,q\n")
+    with pytest.raises(InputError, match=cause):
+        load_dataset("t", tmp_path)

@@ -1,0 +1,174 @@
+import numpy as np
+import pytest
+from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.metrics import f1_score, log_loss
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.utils import resample
+
+import vsel_scratch as vs
+
+rng = np.random.default_rng(0)
+Y = (rng.random(160) < 0.35).astype(int)
+X = (rng.normal(size=(160, 10)) + 0.5 * Y[:, None]) * rng.uniform(0.5, 2, 10)
+GAPPY = np.where(rng.random(X.shape) < 0.2, np.nan, X)
+
+
+def centroids(x, y, rows):
+    distances = [((rows - x[y == c].mean(axis=0)) ** 2).sum(axis=1) for c in (0, 1)]
+    return 1 / (1 + np.exp(np.clip(distances[1] - distances[0], -300, 300) / 10))
+
+
+def logistic(x, y, rows):
+    return LogisticRegression().fit(x, y).predict_proba(rows)[:, 1]
+
+
+def step(fit, model):
+    def make(leaky):
+        def f(x, y, train, test):
+            rows = slice(None) if leaky else train
+            z = fit(x[rows], y[rows]).transform(x)
+            return model(z[train], y[train], z[test])
+
+        return f
+
+    return make
+
+
+def oversampling(repeat, model):
+    def make(leaky):
+        def f(x, y, train, test):
+            pool = np.arange(len(y)) if leaky else train
+            rows = np.r_[train, repeat(pool[y[pool] == 1])]
+            return model(x[rows], y[rows], x[test])
+
+        return f
+
+    return make
+
+
+def numpy_epochs(x, y):
+    w = np.zeros(x.shape[1])
+    for _ in range(30):
+        w = w - 0.05 * x.T @ (1 / (1 + np.exp(-x @ w)) - y) / len(y)
+        yield lambda rows, w=w: 1 / (1 + np.exp(-np.clip(rows @ w, -30, 30)))
+
+
+def sklearn_epochs(x, y):
+    model = SGDClassifier("log_loss", learning_rate="constant", eta0=0.001, random_state=0)
+    for _ in range(10):
+        model.partial_fit(x, y, classes=[0, 1])
+        yield lambda rows: model.predict_proba(rows)[:, 1]
+
+
+def stopping(epochs):
+    def make(leaky):
+        def f(x, y, train, test):
+            fit, watched = train[30:], test if leaky else train[:30]
+            history = [(log_loss(y[watched], p(x[watched])), p(x[test])) for p in epochs(x[fit], y[fit])]
+            return min(history, key=lambda epoch: epoch[0])[1]
+
+        return f
+
+    return make
+
+
+def thresholding(model, score):
+    def make(leaky):
+        def f(x, y, train, test):
+            fit, watched = train[30:], test if leaky else train[:30]
+            p = model(x[fit], y[fit], x)
+            return p[test] > max(
+                np.linspace(0.1, 0.9, 9), key=lambda t: score(y[watched], (p[watched] > t) * 1)
+            )
+
+        return f
+
+    return make
+
+
+def neighbours(x, y, rows):
+    return KNeighborsClassifier().fit(x, y).predict_proba(rows)[:, 1]
+
+
+# Each leak, and an alteration that must expose it.
+CASES = {
+    "numpy scaling": (step(lambda x, y: vs.Scaler.fit(x), centroids), "features"),
+    "numpy imputation": (step(lambda x, y: vs.Imputer.fit(x), centroids), "features"),
+    "numpy selection": (step(lambda x, y: vs.FeatureSelector.fit(x, y, 3), centroids), "labels"),
+    "numpy pca": (step(lambda x, y: vs.PCA.fit(x, 3), centroids), "features"),
+    "numpy oversampling": (oversampling(lambda rows: rows, centroids), "labels"),
+    "numpy stopping": (stopping(numpy_epochs), "labels"),
+    "numpy threshold": (thresholding(centroids, vs.accuracy), "labels"),
+    "sklearn scaling": (step(StandardScaler().fit, logistic), "features"),
+    "sklearn imputation": (step(SimpleImputer().fit, logistic), "features"),
+    "sklearn selection": (step(SelectKBest(k=3).fit, logistic), "labels"),
+    "sklearn pca": (step(PCA(3).fit, logistic), "features"),
+    "sklearn oversampling": (oversampling(lambda rows: resample(rows, random_state=0), neighbours), "labels"),
+    "sklearn stopping": (stopping(sklearn_epochs), "labels"),
+    "sklearn threshold": (thresholding(logistic, f1_score), "labels"),
+}
+
+
+@pytest.mark.parametrize("decisions_only", [False, True])
+@pytest.mark.parametrize("name", CASES)
+def test_a_leak_is_caught_and_its_clean_twin_passes(name, decisions_only):
+    (make, alteration), x = CASES[name], GAPPY if "imputation" in name else X
+
+    def outputs(leaky):
+        return (lambda *arguments: make(leaky)(*arguments) > 0.5) if decisions_only else make(leaky)
+
+    vs.assert_no_leak(outputs(leaky=False), x, Y)
+    with pytest.raises(vs.LeakError, match=alteration) as caught:
+        vs.assert_no_leak(outputs(leaky=True), x, Y)
+    assert alteration in caught.value.alterations
+    if name.split()[1] in ("scaling", "imputation", "pca"):
+        assert caught.value.alterations == ("features",)
+
+
+def test_frames_with_words_and_missing_cells(people):
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    columns = ColumnTransformer([("n", numbers, ["age", "income", "dose"]), ("w", OneHotEncoder(), ["pain"])])
+
+    def clean(x, y, train, test):
+        return (
+            make_pipeline(columns, LogisticRegression())
+            .fit(x.iloc[train], y.iloc[train])
+            .predict(x.iloc[test])
+        )
+
+    def target_encoded(x, y, train, test):
+        return (y == "ill").groupby(x["pain"]).transform("mean").iloc[test]
+
+    x, y = people.drop(columns="outcome").astype({"age": "int8"}), people["outcome"]
+    vs.assert_no_leak(clean, x, y)
+    with pytest.raises(vs.LeakError):
+        vs.assert_no_leak(target_encoded, x, y)
+
+
+def test_an_unseeded_function_is_told_apart():
+    with pytest.raises(vs.UnseededError):
+        vs.assert_no_leak(lambda x, y, train, test: np.random.default_rng().random(len(test)), X, Y)
+
+
+def test_a_function_that_edits_its_input_harms_nothing():
+    def f(x, y, train, test):
+        x -= x[train].mean(axis=0)
+        return centroids(x[train], y[train], x[test])
+
+    before = X.copy()
+    vs.assert_no_leak(f, X, Y)
+    assert (before == X).all()
+
+
+@pytest.mark.parametrize(
+    "f", [lambda x, y, train, test: 0.9, lambda x, y, train, test: np.full(len(test), np.nan)]
+)
+def test_outputs_that_prove_nothing_are_refused(f):
+    with pytest.raises(vs.InputError):
+        vs.assert_no_leak(f, X, Y)

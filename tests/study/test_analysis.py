@@ -1,0 +1,127 @@
+import json
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from vsel_scratch import MLP, SGD, Run, gap_test, score_rule, select_epoch
+from vsel_scratch.study import claims, paper, plan, summaries
+from vsel_scratch.study.plan import RunKey
+from vsel_scratch.study.records import StoredRun, pack_run
+from vsel_scratch.study.results import Results
+from vsel_scratch.study.store import Store
+
+COLUMNS = (
+    "dataset,ratio,loss,fold,criterion,rule,epoch,halt_epoch,test_accuracy,best_test_accuracy,"
+    "one_class,diverged,epochs_run,hidden,n_train,n_val,n_test"
+)
+
+
+def test_the_tables_follow_from_the_stored_trajectories(study, tmp_path):
+    study(tmp_path)
+    table = pd.read_csv(tmp_path / "selections.csv")
+    assert (",".join(table.columns), len(table)) == (COLUMNS, 18 * 12)
+    store = Store(tmp_path)
+    for row in table.itertuples():
+        trajectory = store.load(RunKey(row.dataset, row.ratio, row.loss, row.fold)).trajectory
+        curves, accuracy = trajectory.curves, trajectory.test.accuracy
+        scores = (
+            -curves.validation.accuracy if row.criterion == "accuracy" else getattr(curves, row.criterion)
+        )
+        patience = {"patience10": 10, "patience50": 50, "posthoc": None}[row.rule]
+        assert row.epoch == select_epoch(scores, patience)
+        assert row.halt_epoch == min(60, row.epoch + (patience or 60))
+        assert (row.test_accuracy, row.best_test_accuracy) == pytest.approx(
+            (accuracy[row.epoch - 1], accuracy.max())
+        )
+        assert row.one_class == (np.count_nonzero(trajectory.test.predicted[row.epoch - 1]) == 1)
+    tests = pd.read_csv(tmp_path / "p_values.csv", index_col=[0, 1, 2, 3, 4])
+    for name, folds in table.groupby(list(tests.index.names)):
+        result = gap_test(folds["test_accuracy"], folds["best_test_accuracy"])
+        assert (tests["p_value"][name], tests["test"][name]) == (pytest.approx(result.p_value), result.test)
+
+
+def test_a_run_with_no_finite_epoch_fails_its_cell(study, vsel, tmp_path):
+    study(tmp_path)
+    rows = np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) % 2
+    run = Run(MLP.random((3, 9, 2)), rows, rows, rows, sgd=SGD(rate=1e30)).advance(5)
+    Store(tmp_path).save(
+        RunKey("haberman", 1, "ce", 1), pack_run(StoredRun(run.trajectory, 9, 200)), finished=True
+    )
+    vsel("report", tmp_path)
+    assert json.loads((tmp_path / "about.json").read_text())["failed"] == ["haberman, r = 1, ce, fold 1"]
+    assert set(pd.read_csv(tmp_path / "p_values.csv")["dataset"]) == {"hayes_roth"}
+    assert pd.read_csv(tmp_path / "selections.csv").notna().all(axis=None)
+
+
+def test_a_users_rule_is_scored_without_training(study, vsel, tmp_path, monkeypatch):
+    study(tmp_path)
+    monkeypatch.setattr(Run, "advance", None)
+    assert set(score_rule(tmp_path, lambda scores, train_loss: 7)["halt_epoch"]) == {7}
+    assert set(score_rule(tmp_path, "posthoc", lambda curves: np.arange(len(curves)))["epoch"]) == {1}
+    (tmp_path / "mine.py").write_text("def seven(scores, train_loss):\n    return 7\n")
+    assert vsel("report", tmp_path, "--rule", f"{tmp_path}/mine.py:seven", "--rule", "patience3").status == 0
+    rules = pd.read_csv(tmp_path / "rules.csv").groupby("rule")["halt_epoch"].max()
+    assert rules["own_seven"] == 7 and "patience3" in rules
+    assert "nearest is 'seven'" in vsel("report", tmp_path, "--rule", f"{tmp_path}/mine.py:sevn").err
+
+
+def test_the_extra_runs_stay_out_of_the_papers_tables(study, tmp_path):
+    study(tmp_path, "--datasets", "haberman,chess_krvkp", "--extras")
+    assert len(pd.read_csv(tmp_path / "selections.csv")) == 18 * 12
+    results = Results.load(tmp_path)
+    assert set(results.extra_p_values["experiment"]) == {plan.ONEHOT, plan.NO_FIT_STOP}
+    (luck,) = summaries.luck(results).itertuples()
+    assert (luck.dataset, luck.n_truth) == ("chess_krvkp", 3196 - 500)
+    assert luck.apparent_gap >= 0 and luck.attainable_gap >= max(0, luck.real_gap)
+    assert summaries.stuck(results)["loss"].tolist()[-2:] == ["closs", "closs_onehot"]
+    # No run fits in 60 epochs, so the fit stop must make no difference.
+    variants = summaries.sensitivity(results).groupby("variant")["acceptance"].sum()
+    assert variants["Subset, with the fit stop"] == variants["Subset, without the fit stop"]
+
+
+def invented(accuracy, chance, datasets=30):
+    """Results in which a choice's accuracy and chance of acceptance are as the two functions say."""
+    rng = np.random.default_rng(0)
+    grid = product(
+        map(str, range(datasets)), plan.PAPER_RATIOS, plan.PAPER_LOSSES, paper.CRITERIA, paper.RULES
+    )
+    table = pd.DataFrame(grid, columns=["dataset", "ratio", "loss", "criterion", "rule"])
+    table["test_accuracy"] = 0.8 + accuracy(table) + rng.normal(0, 0.002, len(table))
+    table["best_test_accuracy"], table["epoch"], table["halt_epoch"] = 0.9, 1, 1
+    table["p_value"] = np.where(rng.random(len(table)) < chance(table), 0.5, 0.001)
+    return Results(table, table, table, table, table, table, {"duplicates": {}})
+
+
+def as_the_paper_says(**options):
+    return invented(
+        lambda t: -0.02 * (t.criterion == "accuracy") * (1 + (t.rule != "posthoc")),
+        lambda t: 0.02 + 0.1 * (t.criterion != "accuracy") + 0.1 * (t.loss == "closs"),
+        **options,
+    )
+
+
+def verdicts(results):
+    return [claim.verdict for claim in claims.judge_claims(results)]
+
+
+def test_every_claim_can_hold_fail_or_stay_undecided():
+    opposite = invented(
+        lambda t: 0.05 * (t.criterion == "accuracy") + 0.03 * (t.criterion == "ce"),
+        lambda t: (
+            0.5 + 0.1 * np.log10(t.ratio) + 0.2 * (t.criterion == "accuracy") - 0.1 * (t.loss == "closs")
+        ),
+    )
+    assert verdicts(as_the_paper_says()) == ["held"] * 6
+    assert verdicts(opposite) == ["not held"] * 6
+    assert verdicts(as_the_paper_says(datasets=4)) == ["undecided"] * 6
+
+
+def test_regret_is_in_points_and_counts_a_duplicated_table_once():
+    results = replace(as_the_paper_says(datasets=6), about={"duplicates": {"5": "0"}})
+    row = summaries.regret(results).set_index(summaries.CHOICE).loc["ce", "accuracy", "patience10"]
+    assert row["datasets"] == 5
+    assert row["regret_low"] < row["regret"] == pytest.approx(14, abs=0.1)
+    assert set(summaries.table2(results)["cells"]) == {54}

@@ -1,0 +1,66 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from threadpoolctl import threadpool_info
+
+from vsel_scratch import load_dataset
+from vsel_scratch.study.job import train_slice_in_worker
+from vsel_scratch.study.plan import RunKey, Settings
+from vsel_scratch.study.workers import Processes
+
+
+def test_a_worker_has_one_blas_thread_and_its_death_costs_one_job():
+    pool = Processes(1)
+    try:
+        with pytest.raises(RuntimeError, match="died"):
+            pool.submit(os._exit, 1).result()
+        with pytest.raises(ValueError, match="invalid literal"):
+            pool.submit(int, "x").result()
+        arguments = load_dataset("haberman"), RunKey("haberman", 1, "ce", 1), Settings(epochs=2), None, 60
+        assert pool.submit(train_slice_in_worker, *arguments).result().finished
+        assert {blas["num_threads"] for blas in pool.submit(threadpool_info).result()} == {1}
+    finally:
+        pool.close()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_selections(study, wait_for, tmp_path):
+    from distributed import Client, LocalCluster
+
+    grid = ["--ratios", "1,5", "--epochs", 1500]
+    with LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0", processes=True
+    ) as cluster:
+        address = cluster.scheduler_address
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads=1", "--no-nanny"]
+        command += ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+        (tmp_path / "elsewhere").mkdir()
+        workers = [
+            subprocess.Popen(command, cwd=tmp_path / "elsewhere", stderr=subprocess.DEVNULL) for _ in range(2)
+        ]
+
+        def stored():
+            return len(list((tmp_path / "cluster").rglob("*.npz")))
+
+        def kill_one_midway():
+            wait_for(lambda: stored() >= 4)
+            workers[0].kill()
+            return stored()
+
+        try:
+            with Client(address, set_as_default=False) as client:
+                client.wait_for_workers(2, timeout=120)
+            with ThreadPoolExecutor() as thread:
+                killed = thread.submit(kill_one_midway)
+                assert study(tmp_path / "cluster", *grid, "--scheduler", address).status == 0
+            assert killed.result() < stored() == 36
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+    study(tmp_path / "local", *grid)
+    assert (tmp_path / "cluster/selections.csv").read_bytes() == (
+        tmp_path / "local/selections.csv"
+    ).read_bytes()
