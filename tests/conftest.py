@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 from typing import NamedTuple
@@ -44,6 +45,7 @@ def vsel(capsys):
 def start_vsel():
     """Start the command as a process group of its own, as a terminal would."""
     started = []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on ignoring it
 
     def start(*arguments):
         command = [sys.executable, "-m", "vsel_scratch", *map(str, arguments)]

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from vsel_scratch.arrays import Ints
 from vsel_scratch.errors import InputError
@@ -119,30 +118,39 @@ def _moved(before: np.ndarray, after: np.ndarray, tolerance: float) -> np.ndarra
 
 
 def _alter_features(x: Any, train: Ints, rows: Ints, rng: np.random.Generator, draw: int) -> Any:
-    is_frame = isinstance(x, pd.DataFrame)
-    frame = x.copy() if is_frame else pd.DataFrame(x.reshape(len(x), -1).copy()).infer_objects()
-    for j in range(frame.shape[1]):
-        column = frame.iloc[:, j]
-        known, present = column.iloc[train].dropna(), rows[column.iloc[rows].notna()]
-        if known.empty:
-            continue
-        levels = known.unique()
-        is_number = is_numeric_dtype(column) and not is_bool_dtype(column)
-        if is_number and (len(levels) > _FEW_LEVELS or (known % 1 != 0).any()):
-            frame.iloc[present, j] = _far_values(known, len(present), rng, draw)
-        else:
-            frame.iloc[present, j] = levels[rng.integers(len(levels))]
-    return frame if is_frame else frame.to_numpy(dtype=x.dtype).reshape(x.shape)
+    altered = x.copy()
+    if isinstance(x, pd.DataFrame):
+        for j, (_, column) in enumerate(x.items()):
+            values = column.to_numpy(copy=True)
+            _alter_column(values, train, rows, rng, draw)
+            altered.isetitem(j, pd.Series(values, x.index, column.dtype))
+    else:
+        for values in altered.reshape(len(x), -1).T:
+            _alter_column(values, train, rows, rng, draw)
+    return altered
 
 
-def _far_values(known: pd.Series, count: int, rng: np.random.Generator, draw: int) -> np.ndarray:
+def _alter_column(values: np.ndarray, train: Ints, rows: Ints, rng: np.random.Generator, draw: int) -> None:
+    """In place. Missing cells stay missing, and words and codes take a level that training has."""
+    known, present = values[train][~pd.isna(values[train])], rows[~pd.isna(values[rows])]
+    if len(known) == 0:
+        return
+    levels = pd.unique(known)
+    numbers = pd.Series(known).infer_objects().to_numpy() if known.dtype == object else known
+    if numbers.dtype.kind in "iuf" and (len(levels) > _FEW_LEVELS or (numbers % 1 != 0).any()):
+        values[present] = _far_values(numbers, len(present), rng, draw)
+    else:
+        values[present] = levels[rng.integers(len(levels))]
+
+
+def _far_values(known: np.ndarray, count: int, rng: np.random.Generator, draw: int) -> np.ndarray:
     """Values well outside a column's range, each column by its own factor, with its sign and type kept."""
     low, high = float(known.min()), float(known.max())
     distances = (high - low or 1) * 10 ** rng.uniform(0, 1 + draw % 3) * rng.uniform(0.5, 1.5, count)
     values = high + distances if rng.random() < 0.5 else low - distances
     if low >= 0 and values.min(initial=0) < 0:  # a logarithm or a chi-squared test must still work
         values = high + distances if draw % 2 == 0 else np.full(count, low)
-    dtype = known.to_numpy().dtype
+    dtype = known.dtype
     limits = np.iinfo(dtype) if dtype.kind in "iu" else np.finfo(dtype)
     return values.clip(0.99 * limits.min, 0.99 * limits.max).astype(dtype)
 

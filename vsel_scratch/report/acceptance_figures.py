@@ -54,7 +54,7 @@ def p_value_heatmaps(results: Results, loss: str, rule: str) -> Figure:
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
     gdv = results.table1.set_index("dataset")["gdv"]
-    names = [f"{name}  ({gdv[name]:.2f})".replace("(-", "(−") for name in datasets]
+    names = [f"{name}  ({gdv[name]:.3f})".replace("(-", "(−") for name in datasets]
     panels[0].set_yticks(np.arange(len(datasets)) + 0.5, names, fontsize=7.5)
     figure.suptitle(f"Trained with {label(loss)}, selected by {label(rule)}", fontweight="bold")
     bar = figure.colorbar(

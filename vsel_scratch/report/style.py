@@ -20,7 +20,7 @@ STYLE: dict[Any, Any] = {
     "grid.color": "#E4E4E4",
     "legend.frameon": False,
     "lines.linewidth": 1.4,
-    "savefig.dpi": 150,
+    "figure.dpi": 150,
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a name with $ signs in it is text
 }

@@ -145,12 +145,10 @@ def _luck(store: Store, keys: list[RunKey]) -> pd.DataFrame:
         large = small and store.load(key._replace(experiment=plan.LUCK_TRUTH))
         if small and large and len(small.trajectory) == len(large.trajectory) > 0:
             fold, truth = small.trajectory.test, large.trajectory.test
-            epochs = [
-                select_epoch(small.trajectory.curves.ce) - 1,
-                select_epoch(-fold.accuracy) - 1,
-                select_epoch(-truth.accuracy) - 1,
-            ]
-            scores = *fold.accuracy[epochs], *truth.accuracy[epochs]
+            selected = [select_epoch(small.trajectory.curves.ce) - 1]
+            # Many epochs tie for best on a small fold. The earliest is undertrained, so all of them count.
+            epochs = [selected, *(part.accuracy == part.accuracy.max() for part in (fold, truth))]
+            scores = [part.accuracy[chosen].mean() for part in (fold, truth) for chosen in epochs]
             rows.append((key.dataset, key.ratio, key.fold, fold.rows, truth.rows, *scores))
     scores_of = [f"{epoch}_on_{part}" for part in ("fold", "truth") for epoch in _LUCK]
     return pd.DataFrame(rows, columns=["dataset", "ratio", "fold", "n_test", "n_truth", *scores_of])
