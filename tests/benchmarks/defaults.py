@@ -33,6 +33,14 @@ CANDIDATES = {
     "refit, L2 0.001": replace(START, refit="same_epochs", l2=0.001),
     "refit, L2 0.003": replace(START, refit="same_epochs", l2=0.003),
     "refit, L2 0.01": replace(START, refit="same_epochs", l2=0.01),
+    "rate 0.05": replace(START, rate=0.05),
+    "refit, rate 0.05, L2 0.001": replace(START, refit="same_epochs", rate=0.05, l2=0.001),
+    "refit, rate 0.03, L2 0.003": replace(START, refit="same_epochs", rate=0.03, l2=0.003),
+    "refit, rate 0.05, L2 0.003, 128 units": replace(
+        START, refit="same_epochs", rate=0.05, l2=0.003, hidden=128
+    ),
+    "L2 0.001": replace(START, l2=0.001),
+    "L2 0.003, patience 200": replace(START, l2=0.003, patience=200),
 }
 
 
@@ -77,7 +85,7 @@ def main(folder: str, stage: str) -> None:
         lead = scores[name] - scores["scikit-learn"]
         low, high = Mean.of(lead).interval()
         print(
-            f"{name:18}{scores[name].mean():6.2f}  lead {lead.mean():+.2f} "
+            f"{name:40}{scores[name].mean():6.2f}  lead {lead.mean():+.2f} "
             f"({low:+.2f} to {high:+.2f}), ahead on {(lead > 0).sum()}"
         )
 

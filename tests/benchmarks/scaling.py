@@ -84,6 +84,7 @@ def startup(scratch: Path) -> None:
     first, second = (seconds(*wdbc, NUMBA_CACHE_DIR=str(scratch / "cache")) for _ in range(2))
     print(f"vsel evaluate on wdbc: {second:.1f} s, after a first compile of {first - second:.1f} s")
     grid = ["--preset", "paper", "--datasets", "letter_recognition", "--ratios", "50", "--jobs", "2"]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on ignoring it
     study = subprocess.Popen(
         [*VSEL, "replicate", *grid, "--out", scratch / "stop"], start_new_session=True, **QUIET
     )
@@ -120,7 +121,8 @@ def audit(scratch: Path) -> None:
     table.iloc[-10_000:] = table.iloc[:10_000].to_numpy()
     table.to_csv(scratch / "large.csv", index=False)
     started = time.perf_counter()
-    code = f"from vsel_scratch.cli.main import main; assert main(['audit', '{scratch}/large.csv', '--target', 'y']) == 1"
+    arguments = ["audit", str(scratch / "large.csv"), "--target", "y"]
+    code = f"from vsel_scratch.cli.main import main; assert main({arguments}) == 1"
     print(f"vsel audit on {table.shape}: {peak_megabytes(code)} MB, {time.perf_counter() - started:.0f} s")
 
 
