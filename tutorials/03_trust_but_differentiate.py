@@ -1,0 +1,173 @@
+# %% [markdown]
+# # 3. Trust, but differentiate
+#
+# **35 minutes.** By the end you can:
+#
+# - check any gradient with nothing but the function's values;
+# - choose the step, and recognise a false alarm from a ReLU;
+# - tell from a failed check where the bug is.
+#
+# The loss went down in lesson 2, so the gradient must be right. Must it? A wrong gradient that points roughly
+# downhill also makes the loss go down. It only trains a worse network, and says nothing.
+#
+# ## Central differences
+#
+# Nudge one weight up and down by a small `step`, and see how the loss $f$ responds:
+#
+# $$\frac{\partial f}{\partial w} \approx \frac{f(w + \text{step}) - f(w - \text{step})}{2\,\text{step}}$$
+#
+# That takes two forward passes for every weight. It is far too slow to train with, and too simple to get wrong.
+#
+# We use the package's `MLP`, which is lesson 2's network with its arrays in two lists.
+
+# %%
+from collections.abc import Callable
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pictures  # noqa: F401 - sets the plot style
+
+from vsel_scratch import MLP, backprop, cross_entropy
+
+rng = np.random.default_rng(0)
+x, labels = rng.normal(size=(20, 4)), rng.integers(3, size=20)
+network = MLP.random((4, 5, 3))
+(w1, w2), (b1, b2) = network.weights, network.biases
+
+
+def loss() -> float:
+    return cross_entropy(network.logits(x), labels)[0]
+
+
+def central_differences(f: Callable[[], float], array: np.ndarray, step: float = 1e-5) -> np.ndarray:
+    slopes = np.empty(array.shape)
+    for index in np.ndindex(array.shape):
+        original = array[index]
+        array[index] = original + step
+        above = f()
+        array[index] = original - step
+        below = f()
+        array[index] = original  # put it back, or every later slope is measured somewhere else
+        slopes[index] = (above - below) / (2 * step)
+    return slopes
+
+
+# %% [markdown]
+# To compare two gradients $a$ and $b$, use the **relative** error. A difference of a millionth is nothing
+# beside gradients near 1, and everything beside gradients near a millionth.
+#
+# $$\text{error} = \frac{\lVert a - b \rVert}{\lVert a \rVert + \lVert b \rVert}$$
+
+
+# %%
+def relative_error(a: np.ndarray, b: np.ndarray) -> float:
+    size = np.linalg.norm(a) + np.linalg.norm(b)
+    return np.linalg.norm(a - b) / size if size else 0.0
+
+
+by_w1 = backprop(network, x, labels)[1].weights[0]
+error = relative_error(central_differences(loss, w1), by_w1)
+print(f"Relative error in w1: {error:.1e}")
+assert error < 1e-6
+
+# %% [markdown]
+# Our rule for float64: under $10^{-6}$ passes.
+#
+# ## How small a step?
+#
+# > **Predict before you run.** The derivative is the limit as the step goes to 0. So is the smallest step the best?
+
+# %%
+steps = np.logspace(-14, 0, 43)
+errors = [relative_error(central_differences(loss, w1, step), by_w1) for step in steps]
+plt.loglog(steps, errors, "o-", markersize=3)
+plt.axhline(1e-6, color="grey", linestyle="--", label="pass mark")
+plt.gca().set(xlabel="Step", ylabel="Relative error")
+plt.legend()
+plt.show()
+
+print(f"The best step is about {steps[np.argmin(errors)]:.0e}")
+assert 1e-7 < steps[np.argmin(errors)] < 1e-2
+
+# %% [markdown]
+# A valley. On the right, the step is so long that the function bends within it, an error that grows with
+# $\text{step}^2$. On the left, `above` and `below` agree in nearly all their digits, and subtracting them
+# leaves mostly rounding noise, an error that grows with $1/\text{step}$.
+#
+# ## Kinks
+#
+# The right wall also has a cliff. A ReLU has a corner at 0, and a step that carries some $z$ across it
+# measures a blend of the two slopes. Let us put one unit right beside its corner.
+
+# %%
+saved = b1[0]
+b1[0] = 2e-6 - x[0] @ w1[:, 0]  # now z[0, 0] is a hair above 0
+by_b1 = backprop(network, x, labels)[1].biases[0]
+across, beside = (relative_error(central_differences(loss, b1, step), by_b1) for step in (1e-5, 1e-6))
+b1[0] = saved
+print(f"A step that crosses the kink: {across:.1e}. A shorter one: {beside:.1e}")
+assert across > 1e-4 and beside < 1e-6
+
+# %% [markdown]
+# The gradient was right both times. A kink's alarm goes away when you shorten the step or draw new inputs;
+# a bug's does not.
+#
+# ## A bug hunt
+#
+# Here is backprop with three bugs that can be switched on. Each is one that people really write.
+
+
+# %%
+def suspect(bug: str) -> list[np.ndarray]:
+    a, logits = network.forward(x)[1:]
+    delta = cross_entropy(logits, labels)[1] * (len(x) if bug == "A" else 1)
+    by_z = (delta @ w2.T) * (1 if bug == "B" else a > 0)
+    by_b2 = delta.mean(axis=0) if bug == "C" else delta.sum(axis=0)
+    return [x.T @ by_z, a.T @ delta, by_z.sum(axis=0), by_b2]
+
+
+truth = [central_differences(loss, array) for array in (w1, w2, b1, b2)]
+print("bug ", *(f"{name:>8}" for name in ("w1", "w2", "b1", "b2")))
+failed = {}
+for bug in ("none", "A", "B", "C"):
+    errors = np.array([relative_error(a, b) for a, b in zip(truth, suspect(bug), strict=True)])
+    failed[bug] = (errors > 1e-6).tolist()
+    print(f"{bug:4}", *(f"{error:8.0e}" for error in errors))
+
+assert failed == {"none": [0, 0, 0, 0], "A": [1, 1, 1, 1], "B": [1, 0, 1, 0], "C": [0, 0, 0, 1]}
+
+# %% [markdown]
+# Read the table before the code. Gradients flow backwards, so a bug spoils everything before it in the
+# network and nothing after it.
+#
+# - **A** spoils all four by the same amount, so it sits at the loss: a sum where there should be a mean.
+# - **B** spares the second layer, so it sits between the layers: the ReLU's mask is missing.
+# - **C** spoils one array only, so it is in that array's own line.
+#
+# This is why we check each array apart. In one long vector, a small array's error can hide behind a large array.
+#
+# ## Questions
+#
+# <details><summary>With bug A the network still trains. Why?</summary>
+#
+# The direction is right and only the length is wrong, so it acts as a learning rate that depends on the number
+# of rows. You would tune around it, and never know.
+# </details>
+#
+# <details><summary>The check passes. Is the loss the one that you meant?</summary>
+#
+# Not necessarily. The check shows that the gradient belongs to the function. Test the function itself against
+# a value worked out by hand.
+# </details>
+#
+# ## Exercises
+#
+# In `tutorials/exercises/lesson_03.py`, build a gradient checker of your own. It must catch small bugs in
+# functions of any size. Grade it with `make check LESSON=03`.
+#
+# ## Summary
+#
+# Check every gradient that you write: in float64, with central differences, by relative error, array by array.
+# The package's checker is [gradcheck.py](../vsel_scratch/network/gradcheck.py).
+#
+# Next: [Three losses](04_three_losses.py).

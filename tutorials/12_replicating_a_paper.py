@@ -1,0 +1,181 @@
+# %% [markdown]
+# # 12. Replicating a paper
+#
+# **60 minutes.** By the end you can:
+#
+# - run the paper's test on a cell of its study;
+# - read our results beside theirs;
+# - say what "not rejected" does and does not mean, and how much of the gap is luck.
+#
+# You now have every part of the study in "Don't stop me now" by Apicella, Isgrò, Pollastro and Prevete. For each
+# table and ratio $r$, a **cell**, they train on ten folds, choose an epoch on validation data, and ask whether it
+# scores below the test-optimal epoch.
+#
+# ## One cell
+#
+# `prepare_run` does what you did in lesson 9, with the width from lesson 11. We stop at fewer epochs than the paper.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+from pictures import compare
+from scipy import stats
+
+from vsel_scratch import gap_test, load_dataset, select_epoch
+from vsel_scratch.study import claims, summaries
+from vsel_scratch.study.folds import prepare_run
+from vsel_scratch.study.plan import RunKey, Settings
+from vsel_scratch.study.results import PUBLISHED, Results
+
+
+def cell(slug: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each fold's test accuracy: with patience 10 on the loss, the same on accuracy, and at its best."""
+    table, rows = load_dataset(slug), []
+    for fold in range(1, 11):
+        run = prepare_run(table, RunKey(slug, 1, "ce", fold), Settings()).advance(3000).trajectory
+        kept = [
+            select_epoch(curve, patience=10) for curve in (run.curves.ce, -run.curves.validation.accuracy)
+        ]
+        rows.append([*(run.test.accuracy[epoch - 1] for epoch in kept), run.test.accuracy.max()])
+    return tuple(np.transpose(rows))
+
+
+selected, _, best = cell("ionosphere")
+folds = np.arange(1, 11)
+plt.vlines(folds, selected, best, color="grey")
+plt.plot(folds, best, "D", color="C1", label="test-optimal")
+plt.plot(folds, selected, "o", color="C0", label="selected on validation loss")
+plt.gca().set(xlabel="Fold", ylabel="Test accuracy", xticks=folds)
+plt.legend(loc="upper left", bbox_to_anchor=(1, 1))
+plt.show()
+
+# %% [markdown]
+# ## The test
+#
+# The folds are paired, so we work with $\text{gaps} = \text{best} - \text{selected}$. The **p-value** is the chance
+# of gaps at least this large if there were no real difference. If the gaps look normal by the Shapiro-Wilk test, the
+# paper uses a one-tailed t-test over the $J$ folds:
+#
+# $$t = \frac{\text{mean(gaps)}}{\text{std(gaps)} / \sqrt{J}}$$
+#
+# Otherwise it uses Wilcoxon's test, whose idea is simple. With no real difference, each gap was as likely to be
+# negative as positive, so try every pattern of signs and count how many look as lopsided as ours. Here no gap can be
+# negative. Only one pattern of $2^m$ is that lopsided, where $m$ counts the gaps that are not 0, so $p = 2^{-m}$.
+
+# %%
+gaps = (best - selected).round(12)  # so that rounding noise is not taken for a gap
+if stats.shapiro(gaps).pvalue > 0.05:
+    p = stats.t.sf(gaps.mean() / (gaps.std(ddof=1) / np.sqrt(len(gaps))), len(gaps) - 1)
+else:
+    p = 0.5 ** np.count_nonzero(gaps)
+print(f"Mean gap {100 * gaps.mean():.1f} points, p = {p:.4f}")
+assert np.isclose(p, gap_test(selected, best).p_value)
+
+# %% [markdown]
+# If $p \ge 0.05$, "no gap" is not rejected, and the paper counts the cell as **accepted**.
+#
+# ## A small run
+
+# %%
+slugs = ["congressional_voting", "haberman", "heart_disease", "ionosphere", "statlog_heart", "wdbc"]
+print(f"{'':22}{'watching the loss':>24}{'watching accuracy':>24}")
+lead = []
+for slug in slugs:
+    by_loss, by_accuracy, best = cell(slug)
+    tests = [gap_test(chosen, best) for chosen in (by_loss, by_accuracy)]
+    print(f"{slug:22}", *(f"   gap {100 * test.mean_gap:4.1f}, p = {test.p_value:.3f}" for test in tests))
+    lead.append(tests[1].mean_gap - tests[0].mean_gap)
+assert np.mean(lead) > 0
+
+# %% [markdown]
+# ## The published run
+#
+# The package ships the results of a much longer run. Here is our acceptance, in percent, beside the paper's.
+
+# %%
+results = Results.load(PUBLISHED)
+print(f"{results.cells} cells on {len(results.datasets)} tables: the cheaper part of the paper's grid\n")
+print(summaries.table2(results).drop(columns="cells").round(1).to_string(index=False), "\n")
+for number, claim in enumerate(claims.judge_claims(results), start=1):
+    print(f"{number}. {claim.claim}: {claim.verdict}")
+
+# %% [markdown]
+# The numbers are not the paper's, and we did not adjust anything to bring them closer, with one exception that you
+# should know of: of three readings of C-Loss, we took the one that came nearest. Agreement on those rows is therefore
+# no independent confirmation. A replication should tell you such things.
+#
+# ## What "not rejected" means
+#
+# > **Predict before you run.** Training with C-Loss (`closs`) has by far the highest acceptance. Does it make the
+# > most accurate networks?
+
+# %%
+stuck = summaries.stuck(results).query("cells_of == 'all cells'").set_index("loss")
+print(
+    stuck[["acceptance", "test_accuracy", "one_class", "acceptance_stuck", "acceptance_not_stuck"]].round(1)
+)
+assert stuck["acceptance"].idxmax() == stuck["test_accuracy"].idxmin() == "closs"
+
+# %% [markdown]
+# It makes the least accurate. A network that is stuck has a flat test curve, so every epoch is test-optimal, and
+# every rule is accepted. `one_class` is the share of kept networks that give all rows the same class.
+#
+# Large gaps can be accepted too, if there are few of them:
+
+# %%
+huge = gap_test([0.5] * 4 + [0.9] * 6, [0.9] * 10)
+print(f"Four folds lose 40 points each: p = {huge.p_value}")
+assert huge.p_value >= 0.05
+
+# %% [markdown]
+# "Not rejected" means that this test, with these few folds, did not find a gap. To learn whether a gap is small,
+# estimate its size.
+#
+# ## How much of the gap is luck?
+#
+# Test-optimal is the winner of a search on the test fold, so lesson 10 applies to it. To measure its luck we need the
+# truth. The published run trained on a few hundred rows of some large tables, and kept thousands more aside.
+
+# %%
+luck = summaries.luck(results)
+gaps = {
+    "Leak: on the fold that chose it": luck["apparent_gap"],
+    "On thousands of fresh rows": luck["real_gap"],
+}
+compare(gaps, 0, "Test-optimal's lead over the selected epoch, in points (a dot a table)")
+print(
+    f"Even given the truly best epoch, the test rejects on {(luck['p_truly_best'] < 0.05).sum()} of {len(luck)} tables"
+)
+assert luck["real_gap"].mean() < luck["apparent_gap"].mean() / 2
+
+# %% [markdown]
+# Most of the gap is luck, which no rule could ever collect. The paper's comparison *between* criteria stands, since
+# they all face the same yardstick. But "every rule falls short of test-optimal" says more about the yardstick than
+# about the rules.
+#
+# ## Questions
+#
+# <details><summary>With more folds of the same size, would acceptance rise or fall?</summary>
+#
+# Fall. The gap is never negative and sometimes positive, so "no gap" is false from the start, and enough folds will
+# always show it.
+# </details>
+#
+# <details><summary>Our acceptance rates differ from the paper's. Did the replication fail?</summary>
+#
+# Compare claims, not digits. We ran the cheaper cells, whose small test folds often give gaps of 0, and we had to
+# settle details that the paper leaves open. The report's sensitivity table shows how far those move the rates.
+# </details>
+#
+# ## Exercises
+#
+# In `tutorials/exercises/lesson_12.py`, write an exact test by flipping signs, and measure luck with a split test
+# set. Grade them with `make check LESSON=12`.
+#
+# ## Summary
+#
+# Replicate the claims, state your choices, report sizes, and check the yardstick. `make quick` runs a small study and
+# writes its report. See [gap.py](../vsel_scratch/statistics/gap.py), [folds.py](../vsel_scratch/study/folds.py) and
+# [our results](../docs/results.md).
+#
+# Next: [the capstone](capstone.py).

@@ -1,0 +1,108 @@
+"""Build the offline site into site/: the executed lessons, the manual, the API and the source.
+
+python tutorials/tools/build_site.py
+"""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import jupytext
+from sphinx.cmd.build import build_main
+
+import vsel_scratch
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = ROOT / "build" / "site"
+MANUAL = ("your-data", "audit", "study", "results", "method", "performance", "data", "formats")
+SETTINGS = {
+    "project": "vsel_scratch",
+    "html_title": "Honest model selection",
+    "html_theme": "furo",
+    "html_show_copyright": False,
+    "extensions": ["myst_nb", "sphinx.ext.autodoc", "sphinx-mathjax-offline"],
+    "myst_enable_extensions": ["dollarmath"],
+    "myst_heading_anchors": 3,
+    "nb_execution_mode": "force",
+    "nb_execution_timeout": 300,
+    "nb_execution_raise_on_error": True,
+    "nb_output_stderr": "remove",
+    "nb_merge_streams": True,
+    "autodoc_member_order": "bysource",
+    "autodoc_typehints": "none",
+    "default_role": "literal",
+}
+
+
+def relink(markdown: str) -> str:
+    """Point links to lessons and source files at their pages."""
+    markdown = re.sub(r"\]\(([./]*vsel_scratch/[\w/]+)\.py\)", r"](\1.md)", markdown)
+    return re.sub(r"\]\(([\w./]+)\.py\)", r"](\1.ipynb)", markdown)
+
+
+def write(name: str, text: str) -> None:
+    (PAGES / name).parent.mkdir(parents=True, exist_ok=True)
+    (PAGES / name).write_text(text, encoding="utf-8")
+
+
+def contents(caption: str, pages: list[str], hidden: bool = True) -> str:
+    present = "\n".join(page for page in pages if any(PAGES.glob(f"{page}.*")))
+    return f"\n```{{toctree}}\n:caption: {caption}\n{':hidden:' if hidden else ':maxdepth: 1'}\n\n{present}\n```\n"
+
+
+def main() -> int:
+    shutil.rmtree(PAGES, ignore_errors=True)
+    shutil.copytree(ROOT / "docs", PAGES / "docs")
+    for page in (ROOT / "docs").glob("*.md"):
+        write(f"docs/{page.name}", relink(page.read_text(encoding="utf-8")))
+
+    lessons = [*sorted(ROOT.glob("tutorials/[0-9]*.py")), ROOT / "tutorials" / "capstone.py"]
+    write("tutorials/pictures.py", (ROOT / "tutorials" / "pictures.py").read_text(encoding="utf-8"))
+    for lesson in lessons:
+        notebook = jupytext.reads(relink(lesson.read_text(encoding="utf-8")), "py:percent")
+        notebook.metadata["kernelspec"] = {
+            "name": "python3",
+            "display_name": "Python 3",
+            "language": "python",
+        }
+        jupytext.write(notebook, PAGES / "tutorials" / f"{lesson.stem}.ipynb")
+
+    modules = [path.relative_to(ROOT) for path in sorted(ROOT.glob("vsel_scratch/*/[a-z]*.py"))]
+    for module in modules:
+        code = (ROOT / module).read_text(encoding="utf-8")
+        write(
+            str(module.with_suffix(".md")),
+            f"# {module.parent.name}/{module.name}\n\n````python\n{code}````\n",
+        )
+    write(
+        "source.md",
+        "# Source\n" + contents("Modules", [m.with_suffix("").as_posix() for m in modules], False),
+    )
+
+    api = "API\n===\n\nEvery name here is importable from ``vsel_scratch``.\n\n.. currentmodule:: vsel_scratch\n"
+    for name in sorted(vsel_scratch.__all__, key=str.lower):
+        is_class = isinstance(getattr(vsel_scratch, name), type)
+        api += (
+            f"\n.. autoclass:: {name}\n   :members:\n   :undoc-members:\n"
+            if is_class
+            else f"\n.. autofunction:: {name}\n"
+        )
+    write("api.rst", api)
+
+    write(
+        "index.md",
+        relink((ROOT / "README.md").read_text(encoding="utf-8"))
+        + contents("Course", ["docs/course", *(f"tutorials/{lesson.stem}" for lesson in lessons)])
+        + contents("Teaching", ["docs/teaching", "docs/checklist"])
+        + contents("Manual", [f"docs/{name}" for name in MANUAL])
+        + contents("Reference", ["api", "source"]),
+    )
+    write("conf.py", "".join(f"{name} = {value!r}\n" for name, value in SETTINGS.items()))
+    return build_main(
+        ["-q", "-W", "--keep-going", "-d", str(PAGES / ".doctrees"), str(PAGES), str(ROOT / "site")]
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
