@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Install a wheel, then the committed HEAD by its git URL, outside the checkout, and run a study with each.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+"${PYTHON:-python3}" -m venv venv
+pip="venv/bin/python -m pip --quiet --disable-pip-version-check"
+$pip wheel --no-deps --wheel-dir wheel "$checkout"
+for source in wheel/*.whl "git+file://$checkout"; do
+    $pip install "$source"
+    venv/bin/vsel replicate --datasets haberman,hayes_roth --ratios 1 --losses ce --epochs 50 --jobs 2 --out study
+    test "$(wc -l < study/selections.csv)" -eq 241
+    test -s study/report.html
+    $pip uninstall --yes vsel-scratch
+    rm -r study
+done
