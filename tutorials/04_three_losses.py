@@ -15,7 +15,7 @@
 # $[k = j]$ is 1 if they are equal and 0 if not. So if `by_probs` is a loss's gradient in the probabilities, its
 # gradient in the logits is
 #
-# $$\text{gradient} = p \cdot \Big(\text{by\_probs} - \sum_k p_k\, \text{by\_probs}_k\Big). \tag{1}$$
+# $$\text{gradient} = p \cdot \Big(\mathrm{by\_probs} - \sum_k p_k\, \mathrm{by\_probs}_k\Big). \tag{1}$$
 #
 # Many losses are a function $f(p_y)$ of the true class's probability alone. Then (1) becomes
 #
@@ -53,8 +53,9 @@ def poly1(logits: np.ndarray, labels: np.ndarray, epsilon: float = 1.0) -> tuple
 #
 # C-Loss asks how *close* each probability is to its target $t_k$, using a bell curve of width $\sigma$:
 #
-# $$\text{closeness}_k = e^{-(p_k - t_k)^2 / 2\sigma^2}, \qquad \text{loss} = \sum_k (1 - \text{closeness}_k),
-#   \qquad \text{by\_probs}_k = \text{closeness}_k \, \frac{p_k - t_k}{\sigma^2}.$$
+# $$\text{closeness}_k = e^{-(p_k - t_k)^2 / 2\sigma^2}, \qquad \text{loss} = \sum_k (1 - \text{closeness}_k),$$
+#
+# $$\mathrm{by\_probs}_k = \text{closeness}_k \, \frac{p_k - t_k}{\sigma^2}.$$
 #
 # However wrong a row is, each term stays below 1. The natural targets are one-hot. This loss looks at every
 # class, so it needs formula (1).
@@ -120,7 +121,7 @@ compare(scores, chance=np.bincount(table.labels).max() / len(table))
 assert np.mean(scores["C-Loss (one-hot)"]) > max(np.mean(scores["Cross-entropy"]), np.mean(scores["Poly-1"]))
 
 # %% [markdown]
-# C-Loss comes out ahead. Its price is in the same picture: it cannot tell a wrong label from a row that the
+# C-Loss comes out ahead. Its price shows in the picture of the pulls: it cannot tell a wrong label from a row that the
 # network has simply got badly wrong, and it gives up on both.
 #
 # ## The study's C-Loss is odder

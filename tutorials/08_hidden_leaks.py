@@ -102,10 +102,11 @@ assert economy["year"].max() - economy["year"].min() == 50
 random = [score(x, y, stratified_kfold(y, 5, seed=seed), seed) for seed in SEEDS]
 forward = [score(x, y, time_splits(np.arange(len(y)), 5, gap=4), seed) for seed in SEEDS]
 compare({"Leak: random folds": random, "Trained on the past": forward}, np.bincount(y).max() / len(y))
-assert np.mean(random) > np.mean(forward) + 0.1
+assert np.mean(random) > np.bincount(y).max() / len(y) > np.mean(forward)
 
 # %% [markdown]
-# Much of our forecasting skill was hindsight. The early folds also have fewer rows to train on, which accounts
+# Our forecasting skill was hindsight: the honest model does not even reach the chance line.
+# The early folds also have fewer rows to train on, which accounts
 # for some of the drop, but a real forecaster would have had no more.
 #
 # ## A column that gives the target away

@@ -80,7 +80,7 @@ assert gdv(tables["Apart"], y) < gdv(tables["Touching"], y) < gdv(tables["Chessb
 # accuracy on real tables?
 
 # %%
-slugs = ["wdbc", "ionosphere", "haberman", "blood_transfusion", "statlog_vehicle", "mammographic_mass"]
+slugs = ["wdbc", "ionosphere", "haberman", "statlog_vehicle", "mammographic_mass"]
 points = []
 for slug in [*slugs, "maternal_health_risk", "spectf_heart"]:
     table = load_dataset(slug)

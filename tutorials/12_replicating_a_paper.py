@@ -106,19 +106,23 @@ for number, claim in enumerate(claims.judge_claims(results), start=1):
 #
 # ## What "not rejected" means
 #
-# > **Predict before you run.** Training with C-Loss (`closs`) has by far the highest acceptance. Does it make the
+# > **Predict before you run.** Training with C-Loss (`closs`) has the highest acceptance. Does it make the
 # > most accurate networks?
 
 # %%
 stuck = summaries.stuck(results).query("cells_of == 'all cells'").set_index("loss")
-print(
-    stuck[["acceptance", "test_accuracy", "one_class", "acceptance_stuck", "acceptance_not_stuck"]].round(1)
-)
+columns = ["acceptance", "test_accuracy", "best_test_accuracy", "one_class", "acceptance_not_stuck"]
+print(stuck[columns].round(1).to_string())
+assert stuck["acceptance_not_stuck"].idxmax() == stuck["best_test_accuracy"].idxmin() == "closs"
 assert stuck["acceptance"].idxmax() == stuck["test_accuracy"].idxmin() == "closs"
 
 # %% [markdown]
-# It makes the least accurate. A network that is stuck has a flat test curve, so every epoch is test-optimal, and
-# every rule is accepted. `one_class` is the share of kept networks that give all rows the same class.
+# It makes the least accurate. Acceptance compares a network only with its own best epoch, and C-Loss's best is a low
+# ceiling.
+#
+# One explanation suggests itself. C-Loss often gets stuck giving every row the same class (`one_class`, in percent),
+# and on a flat curve any rule finds the best epoch. It is a good story, so we test it, by leaving out every test that
+# has such a network in it. The last column says no: C-Loss's lead is still there.
 #
 # Large gaps can be accepted too, if there are few of them:
 

@@ -3,6 +3,7 @@
 python tutorials/tools/build_site.py
 """
 
+import os
 import re
 import shutil
 import sys
@@ -32,7 +33,11 @@ SETTINGS = {
     "autodoc_member_order": "bysource",
     "autodoc_typehints": "none",
     "default_role": "literal",
+    "html_static_path": ["static"],
+    "html_css_files": ["wide.css"],
 }
+# Room for a whole line of code, and wrapping where the window has none.
+CSS = "@media (min-width: 1500px) { .content { width: 58em; } } .highlight pre { white-space: pre-wrap; }"
 
 
 def relink(markdown: str) -> str:
@@ -98,7 +103,10 @@ def main() -> int:
         + contents("Manual", [f"docs/{name}" for name in MANUAL])
         + contents("Reference", ["api", "source"]),
     )
+    write("static/wide.css", CSS)
     write("conf.py", "".join(f"{name} = {value!r}\n" for name, value in SETTINGS.items()))
+    os.environ["IPYTHONDIR"] = str(PAGES / ".ipython")
+    write(".ipython/profile_default/ipython_kernel_config.py", "c.IPKernelApp.log_level = 'ERROR'\n")
     return build_main(
         ["-q", "-W", "--keep-going", "-d", str(PAGES / ".doctrees"), str(PAGES), str(ROOT / "site")]
     )
