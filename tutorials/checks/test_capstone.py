@@ -6,7 +6,7 @@ from vsel_scratch.files import DATA
 
 CLINIC = pd.read_csv(DATA / "course" / "clinic.csv.gz")
 Y, PATIENTS = CLINIC["readmitted"].to_numpy(), CLINIC["patient"].to_numpy()
-HONEST_BAND = 0.60, 0.86
+HONEST_BAND = 0.60, 0.80  # the formula that simulated the clinic scores 0.73 on the honest columns
 
 
 def features(student):

@@ -82,9 +82,9 @@ def main() -> None:
     with file, ThreadPoolExecutor(available_cores()) as pool:
         writer = csv.writer(file)
         writer.writerow(["student", "lesson", "passed", "total", "status", "first_failure"])
-        for (student, lesson), row in zip(
-            jobs, pool.map(lambda job: grade(*job, seconds=args.seconds), jobs), strict=True
-        ):
+        grades = [pool.submit(grade, student, lesson, args.seconds) for student, lesson in jobs]
+        for (student, lesson), future in zip(jobs, grades, strict=True):
+            row = future.result()
             writer.writerow(as_spreadsheet_text(str(cell)) for cell in (student.name, lesson, *row))
             print(f"{student.name}, lesson {lesson}: {row[0]} of {row[1]}, {row[2]}", file=sys.stderr)
     print(f"Wrote {args.out}")

@@ -70,6 +70,14 @@ def _all_positive(signs: Sequence[int]) -> str:
     return NOT_HELD if min(signs) < 0 else HELD if min(signs) > 0 else UNDECIDED
 
 
+def _tally(signs: Sequence[int]) -> str:
+    """Why a claim can be undecided although its intervals, which are not corrected, all exclude 0."""
+    return (
+        f"After Holm’s correction, {signs.count(1)} of the {len(signs)} tests are significant for the claim "
+        f"and {signs.count(-1)} against."
+    )
+
+
 def _equivalent(means: Sequence[Mean], margin: float) -> str:
     if all(mean.p_equivalent(margin) < ALPHA for mean in means):
         return HELD
@@ -93,8 +101,7 @@ def _accuracy_is_worst(results: Results) -> Finding:
         f"{label(c)}, {label(rule)}" for (c, rule), sign in zip(leads, signs, strict=False) if sign < 1
     ]
     return _all_positive(signs), (
-        f"The losses’ mean lead over accuracy. {leads_shown}. "
-        f"Of the {len(signs)} tests, {signs.count(1)} are significant for the claim and {signs.count(-1)} against."
+        f"The losses’ mean lead over accuracy. {leads_shown}. {_tally(signs)}"
         + (f" No lead is shown for: {'; '.join(unproven)}." if unproven else "")
     )
 
@@ -159,10 +166,11 @@ def _closs_raises_acceptance(results: Results) -> Finding:
         ]
 
     over_ce, over_poly1 = leads(accepted(tests))
-    return _all_positive(_signs([over_ce, over_poly1])), (
+    signs = _signs([over_ce, over_poly1])
+    return _all_positive(signs), (
         f"Acceptance under C-Loss training differs from CE’s by {show(over_ce)} and from Poly-1’s by "
-        f"{show(over_poly1)}. Its test accuracy differs from CE’s by {show(leads(100 * tests['test_accuracy'])[0])}: "
-        "acceptance does not measure how good a network is."
+        f"{show(over_poly1)}. {_tally(signs)} Its test accuracy differs from CE’s by "
+        f"{show(leads(100 * tests['test_accuracy'])[0])}: acceptance does not measure how good a network is."
     )
 
 
@@ -174,7 +182,8 @@ def _order_holds_at_every_alpha(results: Results) -> Finding:
         for alpha in ALPHAS
     ]
     shown = "; ".join(f"α = {alpha}: {show(lead)}" for alpha, lead in zip(ALPHAS, leads, strict=True))
-    return _all_positive(_signs(leads)), f"The losses’ lead in acceptance over accuracy. {shown}."
+    signs = _signs(leads)
+    return _all_positive(signs), f"The losses’ lead in acceptance over accuracy. {shown}. {_tally(signs)}"
 
 
 _POSITIVE = "Held if all are significantly above 0; not held if one is significantly below."
