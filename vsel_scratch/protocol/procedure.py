@@ -53,7 +53,7 @@ class Procedure:
     """Preprocessing, a network, its epoch and its threshold: everything that cross-validation must repeat."""
 
     hidden: int = 64
-    rate: float = 0.1
+    rate: float = 0.05
     l2: float = 0.0
     loss: str = "ce"
     criterion: str = "ce"
