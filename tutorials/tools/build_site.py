@@ -15,7 +15,8 @@ from sphinx.cmd.build import build_main
 import vsel_scratch
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = ROOT / "build" / "site"
+BUILD = ROOT / "build" / "site"
+PAGES, HTML = BUILD / "pages", BUILD / "html"
 MANUAL = ("your-data", "audit", "study", "results", "method", "performance", "data", "formats")
 SETTINGS = {
     "project": "vsel_scratch",
@@ -57,7 +58,7 @@ def contents(caption: str, pages: list[str], hidden: bool = True) -> str:
 
 
 def main() -> int:
-    shutil.rmtree(PAGES, ignore_errors=True)
+    shutil.rmtree(BUILD, ignore_errors=True)
     shutil.copytree(ROOT / "docs", PAGES / "docs")
     for page in (ROOT / "docs").glob("*.md"):
         write(f"docs/{page.name}", relink(page.read_text(encoding="utf-8")))
@@ -107,9 +108,11 @@ def main() -> int:
     write("conf.py", "".join(f"{name} = {value!r}\n" for name, value in SETTINGS.items()))
     os.environ["IPYTHONDIR"] = str(PAGES / ".ipython")
     write(".ipython/profile_default/ipython_kernel_config.py", "c.IPKernelApp.log_level = 'ERROR'\n")
-    return build_main(
-        ["-q", "-W", "--keep-going", "-d", str(PAGES / ".doctrees"), str(PAGES), str(ROOT / "site")]
-    )
+    # MyST-NB leaves its scratch files beside the output folder, so that is inside build/ at first.
+    status = build_main(["-q", "-W", "--keep-going", "-d", str(BUILD / "doctrees"), str(PAGES), str(HTML)])
+    if status == 0:
+        shutil.copytree(HTML, ROOT / "site", dirs_exist_ok=True)
+    return status
 
 
 if __name__ == "__main__":

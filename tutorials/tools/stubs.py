@@ -9,6 +9,7 @@ import ast
 from pathlib import Path
 
 TUTORIALS = Path(__file__).resolve().parents[1]
+BLANKS = "blanks"  # in a student copy, this folder of stubs stands in for the solutions
 
 
 def make_stub(solution: str) -> str:
@@ -26,7 +27,9 @@ def write_stubs(folder: Path) -> list[Path]:
     """Returns the files that were new."""
     folder.mkdir(parents=True, exist_ok=True)
     written = []
-    for solution in sorted((TUTORIALS / "solutions").glob("lesson_*.py")):
+    for solution in sorted(
+        [*TUTORIALS.glob("solutions/lesson_*.py"), *TUTORIALS.glob(f"{BLANKS}/lesson_*.py")]
+    ):
         if not (stub := folder / solution.name).exists():
             stub.write_text(make_stub(solution.read_text(encoding="utf-8")), encoding="utf-8")
             written.append(stub)
@@ -34,5 +37,5 @@ def write_stubs(folder: Path) -> list[Path]:
 
 
 if __name__ == "__main__":
-    if new := write_stubs(TUTORIALS / "exercises"):
-        print(f"Wrote {len(new)} exercise files to tutorials/exercises")
+    for new in write_stubs(TUTORIALS / "exercises"):
+        print(f"Wrote tutorials/exercises/{new.name}")

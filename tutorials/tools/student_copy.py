@@ -4,15 +4,22 @@ python tutorials/tools/student_copy.py FOLDER
 """
 
 import argparse
-import re
 import shutil
 from pathlib import Path
 
-from stubs import TUTORIALS, write_stubs
+from stubs import BLANKS, TUTORIALS, write_stubs
 
-CONTENTS = ("vsel_scratch", "data", "docs", "tutorials", "Makefile", "README.md", "pyproject.toml")
+CONTENTS = ("vsel_scratch", "data", "docs", "tutorials", "tests", "Makefile", "README.md", "pyproject.toml")
+WELCOME = "\n**Students, start here:** run `make lab`, and read how [the course](docs/course.md) works.\n"
 LEFT_OUT = shutil.ignore_patterns(
-    "solutions", "exercises", "teaching.md", "build_course.py", "*.ipynb", "__pycache__", ".*"
+    "solutions",
+    "exercises",
+    "teaching.md",
+    "build_course.py",
+    "test_course.py",
+    "*.ipynb",
+    "__pycache__",
+    ".*",
 )
 
 
@@ -23,10 +30,11 @@ def make_copy(folder: Path) -> None:
             shutil.copytree(source, folder / source.name, ignore=LEFT_OUT)
         else:
             shutil.copy(source, folder)
-    write_stubs(folder / "tutorials" / "exercises")
-    for page in folder.rglob("*.md"):
-        text = re.sub(r"\[([^]]*)\]\([\w/]*teaching\.md\)", r"\1", page.read_text(encoding="utf-8"))
-        page.write_text(text, encoding="utf-8")
+    for name in ("exercises", BLANKS):
+        write_stubs(folder / "tutorials" / name)
+    title, *lines = (folder / "README.md").read_text(encoding="utf-8").splitlines(keepends=True)
+    for_students = (line for line in lines if "teaching.md" not in line)
+    (folder / "README.md").write_text("".join([title, WELCOME, *for_students]), encoding="utf-8")
 
 
 if __name__ == "__main__":
