@@ -39,11 +39,11 @@ def economy() -> pd.DataFrame:
     return table
 
 
-def clinic(patients: int = 300, markers: int = 150) -> pd.DataFrame:
+def clinic(patients: int = 500, markers: int = 150) -> pd.DataFrame:
     """Each patient has a hidden risk and a panel of markers that is theirs alone and predicts nothing."""
     rng = np.random.default_rng(0)
     age, frailty = rng.normal(size=(2, patients))
-    readmitted = 0.7 * age + 1.2 * frailty + rng.logistic(size=patients) > 1.2
+    readmitted = age + 1.6 * frailty + rng.logistic(size=patients) > 1.3
     who = rng.permutation(np.repeat(np.arange(patients), rng.integers(1, 6, patients)))
     n = len(who)
     table = pd.DataFrame(

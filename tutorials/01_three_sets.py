@@ -12,6 +12,7 @@
 # hide some rows, and behave as if they did not exist. This whole course is about keeping up that pretence.
 #
 # Our first table describes cell nuclei from breast tumours. Each row is a tumour, benign or malignant.
+# (`compare` and `show_splits` come from `pictures.py`, beside the lessons. They only print and draw.)
 
 # %%
 import matplotlib.pyplot as plt

@@ -18,7 +18,8 @@
 #
 # That takes two forward passes for every weight. It is far too slow to train with, and too simple to get wrong.
 #
-# We use the package's `MLP`, which is lesson 2's network with its arrays in two lists.
+# We use the package's `MLP`, which is lesson 2's network with its arrays in two lists, `weights` and `biases`.
+# `backprop` returns the loss and the gradients, which come in two such lists too.
 
 # %%
 from collections.abc import Callable
@@ -119,7 +120,7 @@ assert across > 1e-4 and beside < 1e-6
 
 # %%
 def suspect(bug: str) -> list[np.ndarray]:
-    a, logits = network.forward(x)[1:]
+    _, a, logits = network.forward(x)  # each layer's values, from the input on
     delta = cross_entropy(logits, labels)[1] * (len(x) if bug == "A" else 1)
     by_z = (delta @ w2.T) * (1 if bug == "B" else a > 0)
     by_b2 = delta.mean(axis=0) if bug == "C" else delta.sum(axis=0)

@@ -73,7 +73,7 @@ def closs_onehot(logits: np.ndarray, labels: np.ndarray, sigma: float = 0.5) -> 
 
 rng = np.random.default_rng(0)
 problem = MLP.random((4, 5, 3)), rng.normal(size=(20, 4)), rng.integers(3, size=20)
-for loss in (poly1, closs_onehot):  # trust, but differentiate
+for loss in (poly1, closs_onehot):  # gradient_error is lesson 3's check, on every weight
     print(f"{loss.__name__}: relative error {gradient_error(*problem, loss):.0e}")
     assert gradient_error(*problem, loss) < 1e-6
 
@@ -100,6 +100,7 @@ plt.show()
 # %% [markdown]
 # Cross-entropy and Poly-1 pull hardest on the rows that they find least believable. C-Loss gives up on them.
 # Let us see what that is worth: we flip a fifth of the training labels, and score on clean test rows.
+# `Scaler` is lesson 1's: `fit` learns from some rows, and `transform` applies that to any.
 
 # %%
 table = load_dataset("wdbc")
@@ -150,9 +151,9 @@ assert perfect > 0 and wrong < uniform
 # is a smooth stand-in for it.
 # </details>
 #
-# <details><summary>Poly-1's weight is between 1 and 2. Is comparing it with cross-entropy at one rate fair?</summary>
+# <details><summary>Poly-1's weight is between 1 and 2. Is it fair to give it cross-entropy's step size?</summary>
 #
-# Only roughly. Part of any difference is just a longer step, so a careful comparison tunes the rate for each loss.
+# Only roughly. Part of any difference is just a longer step, so a careful comparison tunes the step for each loss.
 # </details>
 #
 # ## Exercises

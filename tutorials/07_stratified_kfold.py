@@ -83,7 +83,7 @@ assert (reused[:, 0] == fresh[:, 0]).all() and reused.mean() > fresh.mean() + 0.
 #
 # Report the spread with the mean. For $J$ independent scores with sample variance $s^2$ (`ddof=1`), the 95%
 # interval would be $\text{mean} \pm t \sqrt{s^2 / J}$, with $t$ from Student's distribution on $J - 1$ degrees
-# of freedom.
+# of freedom. Think of $t$ as "about 2", and somewhat more when there are few scores to estimate $s$ from.
 #
 # But folds are not independent: they share most of their training rows. Repeat the cross-validation often
 # enough and that interval shrinks to nothing, although you have no more patients than before. Nadeau and Bengio's

@@ -9,6 +9,9 @@
 # All the code in this lesson would pass the leak test. The trouble is in the data. A random split assumes that
 # the next row will be related to the training rows in the same way as they are related to each other. So ask
 # first: **what will be new when the model is used?** A new record, a new person, or a new year?
+#
+# From here on we use the package's splitters. They differ from yours in two ways: the seed goes by name, as in
+# `seed=3`, and they yield their folds one at a time, so wrap one in `list` if you need its folds twice.
 
 # %%
 import numpy as np
@@ -60,9 +63,14 @@ print(f"{len(table)} rows, of which {copies.max() + 1} are different")
 assert random_against_grouped(table.numeric, table.labels, copies, "Copies", epochs=1500) > 0.02
 
 # %% [markdown]
+# With random folds, many test rows have a twin in training, and remembering it passes for skill.
+#
 # ## Groups
 #
-# In Deterding's vowel recordings, each speaker says each vowel several times. No two rows are equal.
+# In Deterding's vowel recordings, each speaker says each vowel several times. No two rows are exactly equal.
+#
+# We read the file with pandas, whose `DataFrame` is a table with named columns. `vowels["speaker"]` is one column,
+# `.filter` and `.drop` pick several, and `.to_numpy()` gives the plain array that you are used to.
 #
 # > **Predict before you run.** The speaker is not among the features. Can the network still profit from having
 # > heard the test speakers?
@@ -95,6 +103,7 @@ assert random_against_grouped(x, y, vowels["speaker"], "Speakers", epochs=300) >
 
 # %%
 economy = pd.read_csv(DATA / "course" / "economy.csv.gz")
+# shift(-4) is the value four rows on, which the last four rows lack.
 y = (economy["unemp"].shift(-4) > economy["unemp"]).to_numpy(dtype=int)[:-4]
 x = economy.drop(columns=["year", "quarter"]).to_numpy()[:-4]
 assert economy["year"].max() - economy["year"].min() == 50
@@ -105,9 +114,8 @@ compare({"Leak: random folds": random, "Trained on the past": forward}, np.binco
 assert np.mean(random) > np.bincount(y).max() / len(y) > np.mean(forward)
 
 # %% [markdown]
-# Our forecasting skill was hindsight: the honest model does not even reach the chance line.
-# The early folds also have fewer rows to train on, which accounts
-# for some of the drop, but a real forecaster would have had no more.
+# Our forecasting skill was hindsight: the honest model does not even reach the chance line. The early folds also
+# have fewer rows to train on, which accounts for some of the drop, but a real forecaster would have had no more.
 #
 # ## A column that gives the target away
 #

@@ -102,11 +102,13 @@ majority = np.bincount(y).max() / len(y)
 compare(scores, majority, "Test accuracy")
 means = {name: np.mean(values) for name, values in scores.items()}
 assert means["Watch loss, patience 10"] > means["Watch accuracy, patience 10"] + 0.1
+assert means["Watch loss, post hoc"] > means["Watch loss, patience 10"]
 assert abs(means["Watch loss, post hoc"] - means["Watch accuracy, post hoc"]) < 0.03
 
 # %% [markdown]
 # With patience, watching the very thing that we care about is far worse. Post hoc there is little between them,
-# so the fault is mostly in *when it halts*. Let us look at that moment.
+# so the fault is mostly in *when it halts*. (Even the loss does better post hoc: ten epochs is little patience for so
+# slow a learner.) Let us look at the moment at which accuracy gives up.
 
 # %%
 kept, halt = stop(-curves.validation.accuracy, 10)

@@ -4,7 +4,7 @@
 # **50 minutes.** By the end you can:
 #
 # - explain why the winner of a search has a flattering score;
-# - choose a threshold and hyperparameters inside nested cross-validation;
+# - choose a threshold and hyperparameters (settings such as the width) inside nested cross-validation;
 # - refit, and score once on a sealed test set.
 #
 # Every validation score is the truth plus luck:
@@ -135,7 +135,8 @@ assert np.mean(winning) > 0.6 and abs(np.mean(nested) - 0.5) < 0.05
 # nothing watches the second run, so refitting is not always better. That makes it one more choice, to be settled
 # before the test.
 #
-# Here is the whole routine. The test rows go into an envelope first.
+# Here is the whole routine. The test rows go into an envelope first. `Procedure` bundles scaling, the network and
+# early stopping, and its search tries each width, rate and L2, which is a penalty on large weights.
 
 # %%
 table = load_dataset("wdbc")
@@ -155,8 +156,8 @@ except SealBroken as error:
     print(error)
 
 # %% [markdown]
-# L2, in that grid, is a penalty on large weights. You can always get round the envelope, of course. It is there so
-# that a second look is a decision and not an accident.
+# You can always get round the envelope, of course. It is there so that a second look is a decision and not an
+# accident.
 #
 # ## Questions
 #

@@ -53,8 +53,9 @@ plt.show()
 # ## The test
 #
 # The folds are paired, so we work with $\text{gaps} = \text{best} - \text{selected}$. The **p-value** is the chance
-# of gaps at least this large if there were no real difference. If the gaps look normal by the Shapiro-Wilk test, the
-# paper uses a one-tailed t-test over the $J$ folds:
+# of gaps at least this large if there were no real difference. The paper first asks the Shapiro-Wilk test
+# whether the gaps could come from a bell curve. If so, it measures their mean over the $J$ folds in standard errors,
+# and `stats.t.sf` gives the chance of a $t$ that high. Only high values count, which makes the test *one-tailed*.
 #
 # $$t = \frac{\text{mean(gaps)}}{\text{std(gaps)} / \sqrt{J}}$$
 #
@@ -90,23 +91,35 @@ assert np.mean(lead) > 0
 # %% [markdown]
 # ## The published run
 #
-# The package ships the results of a much longer run. Here is our acceptance, in percent, beside the paper's.
+# The package ships the results of a much longer run, on more tables than it holds. Here is the percentage of cells
+# accepted. A row is the loss that the network was *trained* with, and a rule. A column is the criterion that was
+# *watched*: ours first, and then the paper's.
 
 # %%
 results = Results.load(PUBLISHED)
 print(f"{results.cells} cells on {len(results.datasets)} tables: the cheaper part of the paper's grid\n")
 print(summaries.table2(results).drop(columns="cells").round(1).to_string(index=False), "\n")
-for number, claim in enumerate(claims.judge_claims(results), start=1):
-    print(f"{number}. {claim.claim}: {claim.verdict}")
+verdicts = claims.judge_claims(results)
+for number, claim in enumerate(verdicts, start=1):
+    print(f"{number}. {claim.claim}: {claim.verdict.upper()}\n   {claim.evidence}\n")
+assert [verdicts[i].verdict for i in (0, 1, 4)] == ["undecided", "not held", "undecided"]
 
 # %% [markdown]
+# The judge is strict. A claim *holds* if every test that it implies comes out for it, and is *not held* if one comes
+# out against. Otherwise it is *undecided*: the evidence is too thin, which is not evidence against. (α is the
+# cut-off for p, and Holm's correction lowers it when several tests share one claim.)
+#
+# So read the evidence, and not only the verdict. Claim 1 is clear under early stopping, as you saw in lesson 9, and is
+# undecided only because post hoc there is little between the criteria. Claim 5 points the paper's way, but the
+# tables disagree too much to be sure. Claim 2 fails because the three losses are not always interchangeable.
+#
 # The numbers are not the paper's, and we did not adjust anything to bring them closer, with one exception that you
 # should know of: of three readings of C-Loss, we took the one that came nearest. Agreement on those rows is therefore
 # no independent confirmation. A replication should tell you such things.
 #
 # ## What "not rejected" means
 #
-# > **Predict before you run.** Training with C-Loss (`closs`) has the highest acceptance. Does it make the
+# > **Predict before you run.** Training with C-Loss (`closs`) has the highest acceptance here. Does it make the
 # > most accurate networks?
 
 # %%
@@ -150,12 +163,17 @@ compare(gaps, 0, "Test-optimal's lead over the selected epoch, in points (a dot 
 print(
     f"Even given the truly best epoch, the test rejects on {(luck['p_truly_best'] < 0.05).sum()} of {len(luck)} tables"
 )
-assert luck["real_gap"].mean() < luck["apparent_gap"].mean() / 2
+assert (
+    luck["real_gap"].mean() < luck["apparent_gap"].mean() / 10 and (luck["p_truly_best"] < 0.05).mean() > 0.5
+)
 
 # %% [markdown]
-# Most of the gap is luck, which no rule could ever collect. The paper's comparison *between* criteria stands, since
-# they all face the same yardstick. But "every rule falls short of test-optimal" says more about the yardstick than
-# about the rules.
+# On fresh rows the test-optimal epoch's lead is gone: it was luck, which no rule could ever collect. Suppose that an
+# oracle gave us the epoch that is best on the fresh rows. On the small fold some luckier epoch would still beat it, so
+# on most tables the test would reject even the oracle.
+#
+# The paper's comparison *between* criteria stands, since they all face the same yardstick. But "every rule falls
+# short of test-optimal" says more about the yardstick than about the rules.
 #
 # ## Questions
 #
@@ -167,8 +185,9 @@ assert luck["real_gap"].mean() < luck["apparent_gap"].mean() / 2
 #
 # <details><summary>Our acceptance rates differ from the paper's. Did the replication fail?</summary>
 #
-# Compare claims, not digits. We ran the cheaper cells, whose small test folds often give gaps of 0, and we had to
-# settle details that the paper leaves open. The report's sensitivity table shows how far those move the rates.
+# No. The pattern is the paper's: accuracy is last in every row, and no rule is accepted in most cells. The level
+# differs, but we ran the cheaper cells, whose small test folds often give gaps of 0, and we had to settle details that
+# the paper leaves open. `make published` writes a report whose sensitivity table shows how far those move the rates.
 # </details>
 #
 # ## Exercises

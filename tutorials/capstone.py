@@ -20,6 +20,17 @@
 # The score is **ROC AUC**: the chance that a readmitted patient's row gets a higher probability than another's. One
 # half is chance, and 1 is perfect.
 #
+# ## The toolbox
+#
+# The package has its own versions of what you built, and you may use them in your repair.
+#
+# | Tool | Does |
+# |---|---|
+# | `Imputer.fit(x)`, `Scaler.fit(x)`, `FeatureSelector.fit(x, y, k)` | Lesson 6's steps; `.transform` applies one |
+# | `oversample(y)` | Positions in `y`, with the rarer class's repeated |
+# | `stratified_holdout(y, share)`, `group_holdout(y, groups, share)` | One split, as (rest, held out) |
+# | `Procedure(select=k, oversample=True).fit(x, y, Splitter(groups)).model` | The steps, a network and its epoch |
+#
 # ## Your colleague's analysis
 
 # %%
@@ -77,7 +88,8 @@ assert np.mean(scores) > 0.97
 # 1. **Find.** Go through the code and the columns with the [checklist](../docs/checklist.md). There are several
 #    leaks. One thing that looks like a leak is innocent, and removing it would make the model worse.
 # 2. **Repair.** Run `make exercises`, and fill in the three functions of `tutorials/exercises/lesson_capstone.py`.
-#    Grade them with `make check LESSON=capstone`.
+#    Grade them with `make check LESSON=capstone`, which wants no leak, and a model clearly better than chance.
+#    Your colleague's own model is good enough for that, once it is repaired.
 # 3. **Measure.** Starting from your honest version, put each leak back *alone*, and compare over ten seeds. Taking
 #    one leak out of the version above shows little, because the others cover for it.
 # 4. **Write** a page for the clinic: each leak, its cost with its spread, why the innocent one is innocent, and the

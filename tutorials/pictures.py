@@ -24,6 +24,7 @@ def compare(scores: Mapping[str, ArrayLike], chance: float, quantity: str = "Acc
         colour = VERMILION if name.startswith("Leak") else BLUE
         axes.plot(values, row + np.linspace(-0.18, 0.18, len(values)), "o", color=colour, alpha=0.45, ms=4)
         axes.plot(values.mean(), row, "|", color=INK, ms=22, mew=2, label=None if row else "mean")
+    print(f"Chance: {chance:.3f}")
     axes.axvline(chance, color=GREY, linestyle="--", label="chance")
     axes.set(
         xlabel=quantity, yticks=range(len(scores)), yticklabels=list(scores), ylim=(len(scores) - 0.5, -0.5)

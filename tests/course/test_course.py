@@ -41,9 +41,17 @@ MISTAKES = [
         ("09", "weights.copy()", "weights", "Keep a copy"),
         ("10", "[p.min() - 1, *np.unique(p)]", "np.unique(p)", "below all of p"),
         ("11", "(m * (m - 1))", "m**2", "distance to itself"),
+        ("08", "np.sort(times)[-n_test]", "times[-n_test]", "not in time order"),
+        ("09", "    return int(np.diff", "    int(np.diff", "least_patience returned None"),
+        (
+            "10",
+            "[(rest[train], rest[held]) for train, held in stratified_kfold(y[rest], inner_k)]",
+            "((rest[train], rest[held]) for train, held in stratified_kfold(y[rest], inner_k))",
+            "only once",
+        ),
         ("12", ">= gaps.sum()", "> gaps.sum()", "or equal"),
         ("capstone", '"nurse_calls", ', "", "not known on the day"),
-        ("capstone", "select=3", "select=5", "more than these data can honestly give"),  # with that column
+        ("capstone", "", "", "more than these data can honestly give"),  # the same mistake
     ],
     [
         (
@@ -85,8 +93,24 @@ MISTAKES = [
 ]
 
 
-def check(answers):
-    command = [sys.executable, "-B", "-m", "pytest", TUTORIALS / "checks", f"--answers={answers}"]
+# Right answers in another style: (lesson, the solution's text, the other way).
+OTHER_WAYS = [
+    ("09", "    return best, kept", "    weights[:] = kept\n    return best, weights"),
+    ("capstone", "hidden=8, select=5", "hidden=32, select=30"),  # the colleague's own model, repaired
+]
+
+
+def edited_solutions(folder, edits):
+    answers = Path(shutil.copytree(TUTORIALS / "solutions", folder / "answers"))
+    for lesson, old, new, *_ in edits:
+        path = answers / f"lesson_{lesson}.py"
+        assert old in path.read_text(), (lesson, old)
+        path.write_text(path.read_text().replace(old, new, 1))
+    return answers
+
+
+def check(answers, *options):
+    command = [sys.executable, "-B", "-m", "pytest", TUTORIALS / "checks", f"--answers={answers}", *options]
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
@@ -99,6 +123,11 @@ def test_every_solution_passes():
     assert re.fullmatch(r"\d+ passed in .*", check(TUTORIALS / "solutions").splitlines()[-1])
 
 
+def test_other_right_answers_pass(tmp_path):
+    output = check(edited_solutions(tmp_path, OTHER_WAYS), "-k", "test_09 or test_capstone")
+    assert re.fullmatch(r"8 passed, \d+ deselected in .*", output.splitlines()[-1])
+
+
 def test_every_check_fails_on_the_stubs(tmp_path):
     write_stubs(tmp_path)
     output = check(tmp_path)
@@ -108,12 +137,7 @@ def test_every_check_fails_on_the_stubs(tmp_path):
 
 @pytest.mark.parametrize("mistakes", MISTAKES)
 def test_a_typical_mistake_draws_its_hint(mistakes, tmp_path):
-    answers = Path(shutil.copytree(TUTORIALS / "solutions", tmp_path / "answers"))
-    for lesson, right, wrong, _ in mistakes:
-        path = answers / f"lesson_{lesson}.py"
-        assert right in path.read_text(), (lesson, right)
-        path.write_text(path.read_text().replace(right, wrong, 1))
-    output = check(answers)
+    output = check(edited_solutions(tmp_path, mistakes))
     assert [hint for *_, hint in mistakes if hint not in output] == []
 
 
@@ -129,11 +153,14 @@ def test_the_student_copy_has_no_solutions(tmp_path):
     assert tool("student_copy.py", tmp_path).returncode == 0
     assert not [
         path
-        for name in ("solutions", "teaching.md", "build_course.py", "tests")
+        for name in ("solutions", "teaching.md", "build_course.py", "test_course.py")
         for path in tmp_path.rglob(name)
     ]
     exercises = [path.read_text() for path in tmp_path.glob("tutorials/exercises/*.py")]
     assert len(exercises) == 13 and not any("\n    return " in text for text in exercises)
+    (first := tmp_path / "tutorials" / "exercises" / "lesson_01.py").unlink()
+    subprocess.run([sys.executable, tmp_path / "tutorials" / "tools" / "stubs.py"], check=True)
+    assert first.read_text() in exercises
     assert "not empty" in tool("student_copy.py", tmp_path).stderr
 
 

@@ -1,6 +1,7 @@
 """Loads a student's answers for the checks, and shows a failure as its hint."""
 
 import importlib.util
+import inspect
 import sys
 import traceback
 from pathlib import Path
@@ -27,7 +28,17 @@ class Answers:
             module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
             spec.loader.exec_module(module)
             self._module = module
-        return getattr(self._module, name)
+        answer = getattr(self._module, name)
+        return must_return(answer) if inspect.isfunction(answer) else answer
+
+
+def must_return(function):
+    def call(*args, **kwargs):
+        result = function(*args, **kwargs)
+        assert result is not None, f"{function.__name__} returned None. Is a `return` missing?"
+        return result
+
+    return call
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +62,11 @@ def pytest_runtest_makereport(call):
             report.longrepr = f"Not written yet: {error}"
         elif isinstance(error, AssertionError) and str(error):
             report.longrepr = f"Hint: {error}"
+        elif type(error).__module__.startswith("numba"):
+            cause = "\n".join(str(error).splitlines()[:2])
+            report.longrepr = (
+                f"{cause}\nHint: Numba could not compile this. Use plain loops and single numbers."
+            )
         else:
             where = "".join(traceback.format_list(frames)) + "".join(traceback.format_exception_only(error))
             hint = (

@@ -13,17 +13,20 @@ def test_groups_stay_whole(student):
         "A group is on both sides. Draw groups, then find their rows."
     )
     assert len(set(GROUPS[test])) == 5, "The share is of the different groups: see np.unique."
+    assert len(set(GROUPS[student.group_split(GROUPS, 0.29, 0)[1]])) == 6, (
+        "Round to the nearest whole number."
+    )
 
 
 def test_groups_are_drawn_by_the_seed(student):
-    first, again, other = (set(student.group_split(GROUPS, 0.25, seed)[1]) for seed in (0, 0, 1))
+    first, again, other = (set(GROUPS[student.group_split(GROUPS, 0.25, seed)[1]]) for seed in (0, 0, 1))
     assert first == again != other, "Shuffle the groups with a generator made from the seed."
 
 
 def test_the_test_rows_are_the_latest(student):
-    assert sorted(student.forward_split(TIMES, 2, 0)[1]) == [3, 7], (
-        "Go by the times, not by the rows' positions."
-    )
+    hint = "The rows are not in time order. Go by the times, not by the rows' positions."
+    assert sorted(student.forward_split(TIMES, 1, 0)[1]) == [3], hint
+    assert sorted(student.forward_split(TIMES, 2, 0)[1]) == [3, 7], hint
     assert sorted(student.forward_split(TIMES, 3, 0)[1]) == [0, 3, 5, 7], (
         "Rows with equal stamps stay together."
     )

@@ -4,15 +4,16 @@ from vsel_scratch import select_epoch
 
 
 def train(student, losses, patience):
-    weights = np.zeros(1)  # holds the number of epochs run
+    weights, ran = np.zeros(1), 0
 
     def one_epoch():
-        weights[0] += 1
-        assert weights[0] <= len(losses), "You trained for more than max_epochs."
-        return losses[int(weights[0]) - 1]
+        nonlocal ran
+        weights[0] = ran = ran + 1  # the weights tell which epoch they are from
+        assert ran <= len(losses), "You trained for more than max_epochs."
+        return losses[ran - 1]
 
     epoch, kept = student.train_with_patience(weights, one_epoch, patience, len(losses))
-    return epoch, kept[0], weights[0]
+    return epoch, kept[0], ran
 
 
 def test_training_halts_on_time(student):

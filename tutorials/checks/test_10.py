@@ -28,6 +28,9 @@ def test_nested_scores(student):
         return {"a": (0.5, 0.1), "b": (0.7, 0.2), "c": (0.6, 0.3)}[candidate][is_outer]
 
     scores = student.nested_scores(np.arange(60) % 2, ["a", "b", "c"], fit_and_score, 3, 4)
+    assert {candidate for candidate, train, test in calls if len(train | test) < 60} != {"a"}, (
+        "Only the first candidate saw the inner folds. A generator can be read only once: make it a list."
+    )
     assert list(scores) == [0.2] * 3, (
         "Choose by the inner folds' mean, and return the winner's outer test score."
     )

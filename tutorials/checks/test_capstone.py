@@ -6,7 +6,7 @@ from vsel_scratch.files import DATA
 
 CLINIC = pd.read_csv(DATA / "course" / "clinic.csv.gz")
 Y, PATIENTS = CLINIC["readmitted"].to_numpy(), CLINIC["patient"].to_numpy()
-HONEST_BAND = 0.60, 0.80  # the formula that simulated the clinic scores 0.73 on the honest columns
+HONEST_BAND = 0.62, 0.89  # the formula that simulated the clinic scores 0.85 on the honest columns
 
 
 def features(student):
@@ -41,8 +41,10 @@ def test_no_leak(student):
     def f(x, y, train, test):
         return student.fit_predict(x, y, train, test, PATIENTS.copy())
 
+    x = features(student).copy()
+    x[np.random.default_rng(0).random(x.shape) < 0.05] = np.nan  # so that early imputation shows in any model
     try:
-        assert_no_leak(f, features(student), Y, splitter=Splitter(PATIENTS), draws=3)
+        assert_no_leak(f, x, Y, splitter=Splitter(PATIENTS), draws=3)
     except LeakError as error:
         raise AssertionError(f"Test rows reach your model. {error}") from None
 
@@ -51,13 +53,16 @@ def test_the_score_is_honest(student):
     scores = []
     for seed in range(10):
         train, test = student.split(CLINIC.copy(), seed)
-        scores.append(
-            roc_auc(Y[test], student.fit_predict(features(student), Y.copy(), train, test, PATIENTS.copy()))
-        )
+        p = np.asarray(student.fit_predict(features(student), Y.copy(), train, test, PATIENTS.copy()))
+        assert p.shape == (len(test),), "Return one number a test row: the probability of class 1."
+        assert len(np.unique(p)) > 2, "Return probabilities, not decisions: ROC AUC ranks the rows."
+        scores.append(roc_auc(Y[test], p))
     mean = np.mean(scores)
+    assert mean > 0.45, f"An AUC of {mean:.2f} is below chance. Is that the probability of class 0?"
     assert mean < HONEST_BAND[1], (
         f"An AUC of {mean:.2f} is more than these data can honestly give. Something leaks."
     )
     assert mean > HONEST_BAND[0], (
-        f"An AUC of {mean:.2f} is too low. Noisy columns may be drowning the good ones."
+        f"An AUC of {mean:.2f} is no leak, but too weak to use. Noisy columns may be drowning the good ones: "
+        "keep fewer, chosen on training rows."
     )

@@ -23,6 +23,7 @@ def nested_scores(
 
     `fit_and_score(candidate, train, test)` takes row numbers of the whole table; higher is better. In each outer
     fold, pick the candidate with the best mean over the inner folds, and refit it on all the outer training rows.
+    `stratified_kfold(y, k)` yields its folds one by one; wrap it in `list` to use them twice.
     """
     scores = []
     for rest, test in stratified_kfold(y, k):

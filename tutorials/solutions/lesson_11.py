@@ -4,7 +4,10 @@ import numpy as np
 
 
 def mean_distance_within(points: np.ndarray) -> float:
-    """The mean Euclidean distance between two different rows of points (m, D), without an m × m array."""
+    """The mean Euclidean distance between two different rows of points (m, D), without an m × m array.
+
+    Loop over the rows, and let NumPy find one row's distances to all: a second Python loop would take minutes.
+    """
     m = len(points)
     total = sum(np.sqrt(((points - row) ** 2).sum(axis=1)).sum() for row in points)
     return total / (m * (m - 1))

@@ -24,8 +24,8 @@ def fit_predict(
 ) -> np.ndarray:
     """Each test row's probability of readmission, (len(test),). Use fixed seeds.
 
-    x holds your chosen columns for every row, still raw, and `patients` each row's patient.
+    x holds your chosen columns for every row, still raw: any cell may be NaN. `patients` has each row's patient.
     """
-    procedure = vs.Procedure(hidden=8, select=3, oversample=True, patience=20)
+    procedure = vs.Procedure(hidden=8, select=5, oversample=True, patience=20)
     fit = procedure.fit(x[train], y[train], vs.Splitter(patients[train]))
     return fit.model.probabilities(x[test])[:, 1]
