@@ -26,10 +26,8 @@ import pictures  # noqa: F401 - sets the plot style
 from vsel_scratch import MLP, SGD, Run, Scaler, backprop, cross_entropy, load_dataset
 
 table = load_dataset("haberman")
-x, labels = (
-    Scaler.fit(table.numeric).transform(table.numeric),
-    table.labels,
-)  # all rows train: we score nothing
+x = Scaler.fit(table.numeric).transform(table.numeric)  # all rows train: we score nothing
+labels = table.labels
 start = MLP.random((x.shape[1], 8, 2))
 
 

@@ -18,6 +18,7 @@
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from pictures import compare
 from scipy import stats
 
@@ -98,7 +99,10 @@ assert np.mean(lead) > 0
 # %%
 results = Results.load(PUBLISHED)
 print(f"{results.cells} cells on {len(results.datasets)} tables: the cheaper part of the paper's grid\n")
-print(summaries.table2(results).drop(columns="cells").round(1).to_string(index=False), "\n")
+table2 = summaries.table2(results).set_index(["loss", "rule"]).round(1)
+criteria = ["ce", "closs", "poly1", "accuracy"]
+theirs = table2[[f"paper_{name}" for name in criteria]].set_axis(criteria, axis=1)
+print(pd.concat({"ours": table2[criteria], "paper": theirs}, axis=1).to_string(), "\n")
 verdicts = claims.judge_claims(results)
 for number, claim in enumerate(verdicts, start=1):
     print(f"{number}. {claim.claim}: {claim.verdict.upper()}\n   {claim.evidence}\n")
@@ -125,7 +129,7 @@ assert [verdicts[i].verdict for i in (0, 1, 4)] == ["undecided", "not held", "un
 # %%
 stuck = summaries.stuck(results).query("cells_of == 'all cells'").set_index("loss")
 columns = ["acceptance", "test_accuracy", "best_test_accuracy", "one_class", "acceptance_not_stuck"]
-print(stuck[columns].round(1).to_string())
+print(stuck[columns].round(1).T.to_string())
 assert stuck["acceptance_not_stuck"].idxmax() == stuck["best_test_accuracy"].idxmin() == "closs"
 assert stuck["acceptance"].idxmax() == stuck["test_accuracy"].idxmin() == "closs"
 
@@ -135,7 +139,7 @@ assert stuck["acceptance"].idxmax() == stuck["test_accuracy"].idxmin() == "closs
 #
 # One explanation suggests itself. C-Loss often gets stuck giving every row the same class (`one_class`, in percent),
 # and on a flat curve any rule finds the best epoch. It is a good story, so we test it, by leaving out every test that
-# has such a network in it. The last column says no: C-Loss's lead is still there.
+# has such a network in it. The last row says no: C-Loss's lead is still there.
 #
 # Large gaps can be accepted too, if there are few of them:
 
