@@ -76,6 +76,14 @@ def test_other_columns_settle_what_a_mark_means(read):
     assert read("a;b\n1,500;0.5\n2,250;1.5\n")["a"].tolist() == [1500, 2250]
 
 
+@pytest.mark.filterwarnings("error")
+def test_points_that_may_group_thousands_draw_a_warning(read):
+    with pytest.warns(DataWarning, match=r"line 3: the point of '1.169' in 'a' .* may group thousands"):
+        read("a;b\n409;x\n1.169;y\n5.951;x\n")
+    assert read("a;b\n2;x\n1.169;y\n5.951;x\n")["a"].tolist() == [2, 1.169, 5.951]
+    assert read("a;b\n409;0.5\n1.169;1\n5.951;2\n")["a"].tolist() == [409, 1.169, 5.951]
+
+
 def test_a_few_words_among_numbers_become_missing(read):
     with pytest.warns(DataWarning, match="'x' holds numbers, but 2 .*'unknown', 'inf'; first on line 32"):
         frame = read("x,y\n" + "".join(f"{i},a\n" for i in range(30)) + "unknown,a\ninf,a\n")

@@ -89,6 +89,7 @@ class _Columns:
 
     def _column(self, name: str, cells: Strings, role: str) -> pd.Series:
         if role != "text" and (plain := self._plain_numbers(cells)) is not None:
+            self._doubt_points(name, cells, plain)
             return pd.Series(plain)
         codes, raw = pd.factorize(cells)
         levels = np.array([tidy(level) for level in raw], dtype=object)
@@ -125,6 +126,19 @@ class _Columns:
             ):
                 return values
         return None
+
+    def _doubt_points(self, name: str, cells: Strings, values: Floats) -> None:
+        """Warn of 1.169 beside 409, if no cell of the file proves that its points are decimal."""
+        if self.marks or "." not in "".join(cells):
+            return
+        pointed = np.array(["." in cell for cell in cells])
+        whole = np.abs(values[~pointed & ~np.isnan(values)])
+        if len(whole) and np.median(np.abs(values[pointed])) < np.median(whole) <= whole.max() < 1000:
+            row = pointed.argmax()
+            warn(
+                f"line {self.grid.lines[row]}: the point of {cells[row].strip()!r} in {name!r} is read as "
+                "decimal, but may group thousands. If it does, save the numbers with no thousands separator"
+            )
 
     def _numbers(self, name: str, levels: Strings, codes: np.ndarray, role: str) -> Floats | None:
         absent = np.array([level in MISSING or level.casefold() in MISSING_NUMBER for level in levels])
