@@ -39,6 +39,8 @@ CANDIDATES = {
     "refit, rate 0.05, L2 0.003, 128 units": replace(
         START, refit="same_epochs", rate=0.05, l2=0.003, hidden=128
     ),
+    "refit by inner folds, rate 0.05": replace(START, refit="cv_epochs", rate=0.05),
+    "refit by inner folds, rate 0.05, L2 0.001": replace(START, refit="cv_epochs", rate=0.05, l2=0.001),
     "L2 0.001": replace(START, l2=0.001),
     "L2 0.003, patience 200": replace(START, l2=0.003, patience=200),
 }
@@ -85,7 +87,7 @@ def main(folder: str, stage: str) -> None:
         lead = scores[name] - scores["scikit-learn"]
         low, high = Mean.of(lead).interval()
         print(
-            f"{name:40}{scores[name].mean():6.2f}  lead {lead.mean():+.2f} "
+            f"{name:44}{scores[name].mean():6.2f}  lead {lead.mean():+.2f} "
             f"({low:+.2f} to {high:+.2f}), ahead on {(lead > 0).sum()}"
         )
 
