@@ -43,7 +43,7 @@ def find_copies(frame: pd.DataFrame) -> Copies:
     for numbers, column in zip(randoms, codes, strict=True):
         shares = np.bincount(column) / len(column)
         log_twins += np.log(shares[column[first]])
-        fine_columns += (shares**2).sum() < 0.03  # two rows rarely agree in it
+        fine_columns += bool((shares**2).sum() < 0.03)  # two rows rarely agree in it
         one_apart.append(_equal_pairs(hashes[first] - numbers[column[first]]))
     edited = np.concatenate([np.empty((0, 2), int), *one_apart])
 

@@ -8,6 +8,7 @@ from typing import ParamSpec
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from vsel_scratch.arrays import Bools, Ints
 from vsel_scratch.errors import DataWarning, InputError
@@ -117,11 +118,12 @@ def _sample(examples: Examples) -> Ints:
     return stratified_holdout(examples.labels, MOST_ROWS / n)[1]
 
 
-def _cost(leaky: list[float], honest: list[float], folds: list[Split], method: str) -> Cost:
+def _cost(leaky: ArrayLike, honest: ArrayLike, folds: list[Split], method: str) -> Cost:
     if len(folds) < 2:
         raise InputError("too few folds for an interval")
+    leaky, honest = np.asarray(leaky), np.asarray(honest)
     n_train, n_test = np.mean([(len(train), len(test)) for train, test in folds], axis=0)
-    mean = nadeau_bengio(np.subtract(leaky, honest), n_train, n_test)
+    mean = nadeau_bengio(leaky - honest, n_train, n_test)
     rows = len(np.unique(np.concatenate([part for fold in folds for part in fold])))
     method = f"{method}, on {rows:,} rows"
     return Cost(float(np.mean(leaky)), float(np.mean(honest)), mean.mean, *_bounded(mean), method)

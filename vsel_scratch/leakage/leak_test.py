@@ -113,7 +113,7 @@ def _moved(before: np.ndarray, after: np.ndarray, tolerance: float) -> np.ndarra
     if before.shape != after.shape:
         return np.ones(len(before), dtype=bool)
     if before.dtype.kind == after.dtype.kind == "f":
-        return ~np.isclose(before, after, rtol=tolerance, atol=tolerance).all(axis=1)
+        return np.asarray(~np.isclose(before, after, rtol=tolerance, atol=tolerance).all(axis=1))
     return np.asarray(np.not_equal(before, after).any(axis=1))
 
 

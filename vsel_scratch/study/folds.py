@@ -38,7 +38,7 @@ def prepare_run(table: Table, key: RunKey, settings: Settings) -> Run:
 
 def split_rows(labels: Ints, key: RunKey, settings: Settings) -> tuple[Ints, Ints, Ints]:
     """A run's training, validation and test rows. Every ratio and loss gets the same ones."""
-    rows = np.arange(len(labels))
+    rows: Ints = np.arange(len(labels))
     if key.experiment in (plan.LUCK, plan.LUCK_TRUTH):
         others, rows = stratified_holdout(labels, plan.LUCK_ROWS / len(labels), seed=(settings.seed, _SAMPLE))
     with warnings.catch_warnings():
