@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from vsel_scratch.datasets.reading import find_column, read_table
 from vsel_scratch.datasets.table import Table
 from vsel_scratch.errors import InputError, unknown
@@ -34,7 +36,8 @@ def read_catalog(folder: Path = EMBEDDED) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     try:
         frame = frame.rename(columns={find_column(frame.columns, name): name for name in _REQUIRED})
-        for row in frame.astype(object).fillna("").to_dict("records"):
+        for record in frame.to_dict("records"):
+            row = {name: "" if pd.isna(cell) else cell for name, cell in record.items()}
             slug = row["slug"]
             if not re.fullmatch(r"\w[\w.-]*", slug):
                 raise InputError(f"the slug {slug!r} must consist of letters, digits, '_', '-' and '.'")
