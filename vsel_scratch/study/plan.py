@@ -121,4 +121,4 @@ QUICK_DATASETS = (
     "statlog_vehicle",
     "wdbc",
 )
-PRESETS = {"quick": Plan(QUICK_DATASETS, (0.5, 1.0, 10.0), settings=Settings(epochs=4000)), "paper": Plan()}
+PRESETS = {"quick": Plan(QUICK_DATASETS, (0.5, 1.0, 10.0), settings=Settings(epochs=2000)), "paper": Plan()}
