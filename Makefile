@@ -18,7 +18,7 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
 	@touch $@
 
-quick: .venv/has-uci ## A small study, offline, in about 3 minutes
+quick: .venv/has-uci ## A small study, offline, in 1 to 3 minutes
 	$(BIN)/vsel replicate --preset quick --extras $(ARGS)
 
 replicate: .venv/has-uci ## The paper's whole study; run it again to resume
