@@ -192,7 +192,9 @@ def test_bad_submissions_do_not_stop_the_others(tmp_path):
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
 def test_a_lesson_opens_as_a_notebook_and_needs_only_core_packages(lesson):
-    prose = "\n".join(cell.source for cell in jupytext.read(lesson).cells if cell.cell_type == "markdown")
+    notebook = jupytext.read(lesson)
+    assert notebook.metadata.kernelspec.name == "python3"  # or JupyterLab would ask for a kernel
+    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     for part in (
         "minutes.**",
         "Predict before you run",

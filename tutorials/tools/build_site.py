@@ -67,11 +67,6 @@ def main() -> int:
     write("tutorials/pictures.py", (ROOT / "tutorials" / "pictures.py").read_text(encoding="utf-8"))
     for lesson in lessons:
         notebook = jupytext.reads(relink(lesson.read_text(encoding="utf-8")), "py:percent")
-        notebook.metadata["kernelspec"] = {
-            "name": "python3",
-            "display_name": "Python 3",
-            "language": "python",
-        }
         jupytext.write(notebook, PAGES / "tutorials" / f"{lesson.stem}.ipynb")
 
     modules = [path.relative_to(ROOT) for path in sorted(ROOT.glob("vsel_scratch/*/[a-z]*.py"))]
