@@ -17,7 +17,7 @@ TUTORIALS = ROOT / "tutorials"
 LESSONS = sorted(TUTORIALS.glob("[0-9][0-9]_*.py"))
 write_stubs = runpy.run_path(str(TUTORIALS / "tools" / "stubs.py"))["write_stubs"]
 
-# Typical mistakes: (lesson, the solution's text, the mistake, a phrase of the hint that it must draw).
+# Typical mistakes: (lesson, the solution's text, the mistake, a phrase of each hint that it must draw).
 MISTAKES = [
     [
         ("01", "validation_share * len(rest)", "validation_share * n", "of the rows left"),
@@ -50,8 +50,7 @@ MISTAKES = [
             "only once",
         ),
         ("12", ">= gaps.sum()", "> gaps.sum()", "or equal"),
-        ("capstone", '"nurse_calls", ', "", "not known on the day"),
-        ("capstone", "", "", "more than these data can honestly give"),  # the same mistake
+        ("capstone", '"nurse_calls", ', "", "not known on the day", "more than these data can honestly give"),
     ],
     [
         (
@@ -138,7 +137,7 @@ def test_every_check_fails_on_the_stubs(tmp_path):
 @pytest.mark.parametrize("mistakes", MISTAKES)
 def test_a_typical_mistake_draws_its_hint(mistakes, tmp_path):
     output = check(edited_solutions(tmp_path, mistakes))
-    assert [hint for *_, hint in mistakes if hint not in output] == []
+    assert [hint for _, _, _, *hints in mistakes for hint in hints if hint not in output] == []
 
 
 def test_rebuilding_leaves_a_students_work_alone(tmp_path):
