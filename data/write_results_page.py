@@ -161,6 +161,20 @@ def table2_approximate(results: Results) -> str:
     return _acceptance(results, "approximate_", "paper_", (".1f", ".2f"))
 
 
+def excess(results: Results) -> str:
+    tests = results.of_the_paper().p_values.query("loss != 'closs' and criterion != 'accuracy'")
+    accepted, entries = summaries.accepted(tests), summaries.table2(results).query("loss != 'closs'")
+    theirs = entries[["paper_ce", "paper_closs", "paper_poly1"]].mean(axis=None)
+    top_four = accepted.groupby(tests["dataset"]).sum().nlargest(4).sum() / accepted.sum()
+    ours, missing = accepted.mean(), paper.CELLS - results.cells
+    return (
+        f"Under CE and Poly-1 training, we accept the losses in {ours:.1f}% of tests, "
+        f"and the paper in {theirs:.1f}%.\nFour tables supply {top_four:.0%} of our acceptances. "
+        f"If none of the {missing} missing cells were accepted, "
+        f"our rate would be {ours * results.cells / paper.CELLS:.1f}%."
+    )
+
+
 def table2_counts(results: Results) -> str:
     return _acceptance(results, "count_", "paper_count_", (".0f", ".0f"))
 
