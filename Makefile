@@ -34,7 +34,7 @@ published: .venv/has-uci ## The report of the results that ship with the package
 verify: .venv/has-uci ## Train a few published cells again, and say whether they are equal
 	$(BIN)/vsel verify $(ARGS)
 
-results: .venv/has-uci ## Train the cells that are not yet published: make results PART=patience COPIES=../uci
+results: .venv/has-uci ## Train the cells that are not yet published: make results COPIES=../uci ARGS="--hours 1"
 	nice $(BIN)/python data/train_missing.py $(or $(PART),full) "$(or $(COPIES),$(error Name a folder: COPIES=../uci))" \
 		results/missing-$(or $(PART),full) $(ARGS)
 

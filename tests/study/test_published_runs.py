@@ -17,7 +17,9 @@ from vsel_scratch.study.plan import RunKey, Settings
 from vsel_scratch.study.records import unpack_run
 from vsel_scratch.study.store import Store
 
-publish = runpy.run_path(str(Path(__file__).parents[2] / "data" / "publish.py"))["publish"]
+SCRIPTS = Path(__file__).parents[2] / "data"
+publish = runpy.run_path(str(SCRIPTS / "publish.py"))["publish"]
+unpublished = runpy.run_path(str(SCRIPTS / "train_missing.py"))["unpublished"]
 SHORT = ["--preset", "patience", "--epochs", 400, "--folds", 10, "--no-fit-stop"]
 
 
@@ -110,6 +112,18 @@ def test_whole_cells_of_any_store_join_the_published_ones(study, tmp_path):
     study(tmp_path / "other", *grid, "--rate", 0.1)
     with pytest.raises(InputError, match=r"rate=0\.1"):
         publish(tmp_path / "other", {}, to)
+
+
+@pytest.mark.parametrize(
+    ("short", "left"), [(False, ["cut", "new", "dear"]), (True, ["new", "whole", "dear"])]
+)
+def test_unpublished_cells_are_trained_one_by_one_and_the_cheapest_first(short, left):
+    costs = {"dear": 9, "whole": 5, "new": 5, "cut": 5}
+    work = {RunKey(name, 50.0, "ce", fold): cost for fold in (1, 2) for name, cost in costs.items()}
+    kinds = {"whole": "main", "cut": "patience10"}
+    runs = pd.DataFrame(key._replace(experiment=kinds[key.dataset]) for key in work if key.dataset in kinds)
+    keys = unpublished(work, runs.assign(kernel="fma"), short=short)
+    assert [(key.dataset, key.fold) for key in keys] == [(name, fold) for name in left for fold in (1, 2)]
 
 
 @pytest.mark.parametrize(
