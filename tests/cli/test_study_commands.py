@@ -101,7 +101,8 @@ def test_the_published_tables_agree_with_each_other_and_the_docs():
     for name in ("README.md", "docs/results.md"):
         page = (PUBLISHED.parents[1] / name).read_text(encoding="utf-8")
         assert "<!-- end -->" in page and filled(page, results) == page
-    assert len(results.patience10) % 40 == 0 and results.patience10["best_test_accuracy"].isna().all()
+    assert list(results.patience10.groupby(["dataset", "ratio"]).size()) == [40] * 468  # the whole grid
+    assert results.patience10["best_test_accuracy"].isna().all()
     both = selections.merge(
         results.runs.query("experiment == 'main' and kernel == 'fma'")[[*keys[:3], "fold"]]
     )
