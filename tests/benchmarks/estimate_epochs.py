@@ -8,7 +8,7 @@ ratios too, this compares the work so expected with the work that was done. Noth
 
 from vsel_scratch.analysis.results import PUBLISHED, Results
 from vsel_scratch.study.estimate import Shape
-from vsel_scratch.study.plan import MAIN, PAPER_RATIOS, hidden_units
+from vsel_scratch.study.plan import MAIN, PAPER_RATIOS, Facts, RunKey
 
 
 def main():
@@ -17,15 +17,13 @@ def main():
     epochs = whole.groupby(["dataset", "loss", "ratio"], as_index=False)["epochs_run"].mean()
     lowest = epochs["ratio"] == min(PAPER_RATIOS)
     cells = epochs[~lowest].merge(epochs[lowest], on=["dataset", "loss"], suffixes=("", "_lowest"))
+    facts = {
+        row.dataset: Facts(row.rows, row.n_train, row.classes, row.features, row.checksum)
+        for row in results.table1.itertuples()
+    }
     epoch_work = [
-        Shape(
-            cell.n_train,
-            cell.rows - cell.n_train,
-            cell.features,
-            hidden_units(cell.ratio, cell.n_train, cell.features, cell.classes),
-            cell.classes,
-        ).epoch_work
-        for cell in cells.merge(results.table1, on="dataset", how="left").itertuples()
+        Shape.of(RunKey(cell.dataset, cell.ratio, cell.loss, fold=1), facts[cell.dataset]).epoch_work
+        for cell in cells.itertuples()
     ]
     work = cells[["epochs_run_lowest", "epochs_run"]].mul(epoch_work, axis=0).groupby(cells["dataset"]).sum()
     expected, done = work["epochs_run_lowest"], work["epochs_run"]
