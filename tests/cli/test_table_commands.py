@@ -83,7 +83,7 @@ def test_bad_input_exits_2_with_one_message(vsel, save, people, tmp_path, comman
 
 
 def test_the_limit_on_encoded_columns(evaluate, people, monkeypatch):
-    monkeypatch.setattr("vsel_scratch.preprocessing.pipeline.MAX_ENCODED_COLUMNS", 5)
+    monkeypatch.setattr("vsel_scratch.datasets.pipeline.MAX_ENCODED_COLUMNS", 5)
     assert "limits are 1 to 5 columns" in evaluate(people).err
 
 

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import vsel_scratch as vs
-from vsel_scratch.preprocessing.encoder import encode
 
 rng = np.random.default_rng(0)
 Y = np.array(list("aab") * 20)
@@ -65,4 +64,4 @@ def test_steps_check_what_they_are_given():
     table = vs.Table(
         "t", np.zeros((3, 0)), np.array([["p"], ["q"], ["r"]]), np.arange(3), tuple("abc"), (), ("c",)
     )
-    assert encode(table, np.array([0, 2])).tolist() == [[1, 0], [0, 0], [0, 1]]
+    assert table.encode(np.array([0, 2])).tolist() == [[1, 0], [0, 0], [0, 1]]

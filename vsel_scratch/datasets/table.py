@@ -9,6 +9,7 @@ import pandas as pd
 
 from vsel_scratch.arrays import Floats, Ints, Strings
 from vsel_scratch.errors import InputError
+from vsel_scratch.preprocessing.encoder import OneHotEncoder
 from vsel_scratch.reading.frames import find_column
 from vsel_scratch.reading.limits import MAX_LABEL
 
@@ -69,6 +70,11 @@ class Table:
             tuple(numeric),
             tuple(others),
         )
+
+    def encode(self, fit_on: Ints) -> Floats:
+        """All rows as numbers, (n, d), with the vocabulary of the rows `fit_on`."""
+        encoder = OneHotEncoder.fit(self.categorical[fit_on])
+        return np.hstack([self.numeric, encoder.transform(self.categorical)])
 
     def checksum(self) -> str:
         """SHA-256 of all that training sees. How the file was saved, and its names, do not count."""

@@ -11,11 +11,11 @@ import pandas as pd
 
 from vsel_scratch.arrays import Floats, Ints
 from vsel_scratch.datasets.examples import named_columns
+from vsel_scratch.datasets.pipeline import Pipeline
 from vsel_scratch.errors import InputError, warn
 from vsel_scratch.files import Archive, Damaged, atomic_write
 from vsel_scratch.network.mlp import MLP
 from vsel_scratch.preprocessing.encoder import OneHotEncoder
-from vsel_scratch.preprocessing.pipeline import Pipeline
 from vsel_scratch.preprocessing.scaler import Scaler
 from vsel_scratch.preprocessing.steps import PCA, FeatureSelector, Imputer, OutlierLimits
 from vsel_scratch.reading.conventions import Conventions

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from vsel_scratch.arrays import Ints
 from vsel_scratch.datasets.examples import Examples
+from vsel_scratch.datasets.pipeline import Pipeline
 from vsel_scratch.errors import InputError, unknown, warn
 from vsel_scratch.evaluation.model import Model
 from vsel_scratch.evaluation.search import Search, choose
@@ -16,7 +17,6 @@ from vsel_scratch.evaluation.seen import PREPROCESSING, STOPPING, THRESHOLD, WEI
 from vsel_scratch.network.losses import Loss
 from vsel_scratch.network.mlp import MLP
 from vsel_scratch.network.optimisers import USUAL_RATES
-from vsel_scratch.preprocessing.pipeline import Pipeline
 from vsel_scratch.preprocessing.steps import oversample
 from vsel_scratch.splitting.splitter import Splitter
 from vsel_scratch.splitting.stratified import Seed, Split, substream

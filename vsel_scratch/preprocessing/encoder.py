@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Floats, Ints, Strings, as_matrix
-from vsel_scratch.datasets.table import Table
+from vsel_scratch.arrays import Floats, Strings, as_matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +29,3 @@ class OneHotEncoder:
         return np.hstack(
             [np.empty((len(cells), 0)), *(c.astype(str)[:, None] == levels for c, levels in pairs)]
         )
-
-
-def encode(table: Table, fit_on: Ints) -> Floats:
-    """All rows of a table as numbers, (n, d), with the vocabulary of the rows `fit_on`."""
-    encoder = OneHotEncoder.fit(table.categorical[fit_on])
-    return np.hstack([table.numeric, encoder.transform(table.categorical)])

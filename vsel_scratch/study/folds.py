@@ -8,7 +8,7 @@ from vsel_scratch.arrays import Ints
 from vsel_scratch.datasets.table import Table
 from vsel_scratch.errors import DataWarning, InputError, warn
 from vsel_scratch.network.mlp import MLP
-from vsel_scratch.preprocessing.encoder import OneHotEncoder, encode
+from vsel_scratch.preprocessing.encoder import OneHotEncoder
 from vsel_scratch.preprocessing.scaler import Scaler
 from vsel_scratch.splitting.stratified import stratified_holdout, stratified_kfold, warn_of_rare_classes
 from vsel_scratch.study.plan import (
@@ -41,7 +41,7 @@ def prepare_run(table: Table, key: RunKey, settings: Settings, plan: Plan = _PAP
     # 1. Split. Only the labels are looked at.
     train, validation, test = split_rows(table.labels, key, settings)
     # 2. Learn the vocabulary and the scaling from the training rows, and apply them to all.
-    x = encode(table, fit_on=train)
+    x = table.encode(fit_on=train)
     scaler = Scaler.fit(x[train])
     parts = [(scaler.transform(x[rows]), table.labels[rows]) for rows in (train, validation, test)]
     # 3. Size and draw the network. It has an output for every class, however rare.

@@ -12,7 +12,6 @@ import numpy as np
 from tqdm import tqdm
 
 from vsel_scratch.datasets.table import Table
-from vsel_scratch.preprocessing.encoder import encode
 from vsel_scratch.statistics.separability import gdv
 from vsel_scratch.study import job
 from vsel_scratch.study.estimate import run_work
@@ -61,7 +60,7 @@ def record_request(
     """Enter the plan in the store's manifest, with the Table 1 row of each table that is new to it."""
     new = {
         name: asdict(facts[name])
-        | {"gdv": gdv(encode(table, np.arange(len(table))), table.labels), "contents": table.contents()}
+        | {"gdv": gdv(table.encode(np.arange(len(table))), table.labels), "contents": table.contents()}
         for name, table in tables.items()
         if name not in store.manifest["datasets"]
     }
