@@ -18,15 +18,13 @@ import numpy as np
 import pandas as pd
 
 import vsel_scratch as vs
+from tutorials.teacher.capstone_kit import key as keys
+from tutorials.teacher.capstone_kit.analysis import load_analysis, write_analysis
+from tutorials.teacher.capstone_kit.design import draw_design
+from tutorials.teacher.capstone_kit.simulation import simulate
 from vsel_scratch.course.lessons import TUTORIALS
 from vsel_scratch.course.student import Student
 from vsel_scratch.course.verdicts import check_files, run_checks
-
-sys.path.insert(0, str(TUTORIALS / "teacher"))
-from capstone_kit import key as keys
-from capstone_kit.analysis import load_analysis, write_analysis
-from capstone_kit.design import draw_design
-from capstone_kit.simulation import simulate
 
 FILES = check_files("capstone", TUTORIALS / "teacher" / "checks")
 ANSWER = """

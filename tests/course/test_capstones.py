@@ -4,7 +4,6 @@ import json
 import re
 import runpy
 import shutil
-import sys
 from pathlib import Path
 
 import nbformat
@@ -12,21 +11,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tutorials.teacher import capstones
+from tutorials.teacher.capstone_kit import stories
+from tutorials.teacher.capstone_kit.analysis import load_analysis, write_analysis
+from tutorials.teacher.capstone_kit.design import COMMON, draw_design
+from tutorials.teacher.capstone_kit.key import model_answer, read_key
 from vsel_scratch.course import lessons
 from vsel_scratch.course.student import Student
 from vsel_scratch.course.verdicts import check_files, run_checks
 from vsel_scratch.errors import InputError
 from vsel_scratch.files import DATA
 
-sys.path.insert(0, str(lessons.TUTORIALS / "teacher"))
-sys.path.insert(0, str(Path(__file__).parent))
-import capstone_variants
-import capstones
-from capstone_kit import stories
-from capstone_kit.analysis import load_analysis, write_analysis
-from capstone_kit.design import COMMON, draw_design
-from capstone_kit.key import model_answer, read_key
-
+try_variant = runpy.run_path(str(Path(__file__).with_name("capstone_variants.py")))["try_variant"]
 FORMAT_1 = (Path(__file__).parents[1] / "formats" / "capstone_key_1.json").read_text(encoding="utf-8")
 
 
@@ -58,7 +54,7 @@ def student():
 
 
 def test_a_variant_passes_honest_answers_and_fails_each_leak(student):
-    outcomes = list(capstone_variants.try_variant(0, student))
+    outcomes = list(try_variant(0, student))
     assert len(outcomes) > 10 and [outcome for outcome in outcomes if outcome[1]] == []
 
 

@@ -8,11 +8,11 @@ import sys
 import zipfile
 
 import pytest
-from exports import sort_export
-from grade import gather
-from marking import mark
-from roster import identify, read_class_list
 
+from tutorials.tools.grade import gather
+from tutorials.tools.grading.exports import sort_export
+from tutorials.tools.grading.marking import mark
+from tutorials.tools.grading.roster import identify, read_class_list
 from vsel_scratch.course import lessons
 from vsel_scratch.errors import InputError
 

@@ -8,10 +8,10 @@ import runpy
 
 import numpy as np
 import pandas as pd
-from capstone_kit.costs import best_column, measure
-from capstone_kit.design import COMMON
-from capstone_kit.key import key_page
 
+from tutorials.teacher.capstone_kit.costs import best_column, measure
+from tutorials.teacher.capstone_kit.design import COMMON
+from tutorials.teacher.capstone_kit.key import key_page
 from vsel_scratch import Logistic, nadeau_bengio, roc_auc
 from vsel_scratch.course.lessons import TUTORIALS
 from vsel_scratch.files import DATA

@@ -17,14 +17,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
-from capstone_kit.costs import best_column, measure
-from capstone_kit.design import draw_design
-from capstone_kit.handout import NOTEBOOK, notebook_text
-from capstone_kit.key import KEY, TABLE, key_page, key_text, model_answer, read_key
-from capstone_kit.simulation import simulate
-from roster import Person, read_class_list
-
+from tutorials.teacher.capstone_kit.costs import best_column, measure
+from tutorials.teacher.capstone_kit.design import draw_design
+from tutorials.teacher.capstone_kit.handout import NOTEBOOK, notebook_text
+from tutorials.teacher.capstone_kit.key import KEY, TABLE, key_page, key_text, model_answer, read_key
+from tutorials.teacher.capstone_kit.simulation import simulate
+from tutorials.tools.grading.roster import Person, read_class_list
 from vsel_scratch.errors import InputError
 from vsel_scratch.files import atomic_write
 

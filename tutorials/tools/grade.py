@@ -16,11 +16,17 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from exports import Submission, sort_export
-from gradebook import FEEDBACK, GRADEBOOK, Results, write_feedback, write_gradebook, write_grades
-from marking import Work, look_through, mark
-from roster import Person, identify, read_class_list
-
+from tutorials.tools.grading.exports import Submission, sort_export
+from tutorials.tools.grading.gradebook import (
+    FEEDBACK,
+    GRADEBOOK,
+    Results,
+    write_feedback,
+    write_gradebook,
+    write_grades,
+)
+from tutorials.tools.grading.marking import Work, look_through, mark
+from tutorials.tools.grading.roster import Person, identify, read_class_list
 from vsel_scratch.cli.arguments import at_least, names, positive_number
 from vsel_scratch.course.lessons import LESSONS, lesson_name
 from vsel_scratch.errors import InputError

@@ -7,8 +7,7 @@ import argparse
 import shutil
 from pathlib import Path
 
-from stubs import write_exercises
-
+from tutorials.tools.stubs import write_exercises
 from vsel_scratch.course.blanks import TEACHERS_PAGES
 from vsel_scratch.course.lessons import LESSONS, TUTORIALS, blank, module_file
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import vsel_scratch
-from capstone_kit.design import Design
+from tutorials.teacher.capstone_kit.design import Design
 
 
 def write_analysis(

@@ -6,8 +6,8 @@ from statistics import mode
 import numpy as np
 import pandas as pd
 
-from capstone_kit.analysis import load_analysis, write_analysis
-from capstone_kit.design import Design
+from tutorials.teacher.capstone_kit.analysis import load_analysis, write_analysis
+from tutorials.teacher.capstone_kit.design import Design
 from vsel_scratch import Imputer, group_holdout, roc_auc
 
 Scores = dict[str, list[float]]  # a ROC AUC for each seed

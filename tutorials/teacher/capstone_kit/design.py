@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from capstone_kit import stories
+from tutorials.teacher.capstone_kit import stories
 
 # Each leak in code, with its repair.
 LEAKS = {

@@ -4,10 +4,10 @@ import textwrap
 
 import nbformat
 
-from capstone_kit.analysis import tools_of, write_analysis
-from capstone_kit.design import Design
-from capstone_kit.key import TABLE
-from capstone_kit.stories import COUNTS, PANELS, SCORES, STORIES
+from tutorials.teacher.capstone_kit.analysis import tools_of, write_analysis
+from tutorials.teacher.capstone_kit.design import Design
+from tutorials.teacher.capstone_kit.key import TABLE
+from tutorials.teacher.capstone_kit.stories import COUNTS, PANELS, SCORES, STORIES
 from vsel_scratch.course.folder import notebook
 from vsel_scratch.course.lessons import LESSONS
 

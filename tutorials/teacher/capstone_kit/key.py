@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from capstone_kit.costs import Scores
-from capstone_kit.design import COMMON, INNOCENT_STEPS, LEAKS, Design
+from tutorials.teacher.capstone_kit.costs import Scores
+from tutorials.teacher.capstone_kit.design import COMMON, INNOCENT_STEPS, LEAKS, Design
 from vsel_scratch.course.lessons import TUTORIALS
 from vsel_scratch.errors import InputError
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from capstone_kit.design import Design
-from capstone_kit.stories import COUNTS
+from tutorials.teacher.capstone_kit.design import Design
+from tutorials.teacher.capstone_kit.stories import COUNTS
 from vsel_scratch import roc_auc
 
 LUCK = 0.03  # by how much an honest model may outscore the true risk on one table

@@ -9,8 +9,8 @@ from typing import Any
 from unittest.mock import patch
 
 import matplotlib.pyplot as plt
-
 from lecture.sections import Section
+
 from vsel_scratch.course.lessons import TUTORIALS
 
 # A lesson's figure is 7.5 inches wide. Across a slide, this type is about as large as 19 points.

@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import fmean
 
 import jinja2
-from marking import Mark, Work
-from roster import file_name
 
+from tutorials.tools.grading.marking import Mark, Work
+from tutorials.tools.grading.roster import file_name
 from vsel_scratch.cli.predict import as_spreadsheet_text
 from vsel_scratch.files import atomic_write
 

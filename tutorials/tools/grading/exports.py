@@ -14,8 +14,7 @@ import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from roster import file_name
-
+from tutorials.tools.grading.roster import file_name
 from vsel_scratch.course.answers import NO_ANSWERS_IN, files_of, lesson_in_name
 from vsel_scratch.errors import InputError
 

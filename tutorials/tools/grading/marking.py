@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from exports import Submission
-from roster import Person
-
+from tutorials.tools.grading.exports import Submission
+from tutorials.tools.grading.roster import Person
 from vsel_scratch.course.answers import Found, files_of, find_answers, is_personal, lesson_in_name
 from vsel_scratch.course.lessons import TUTORIALS
 from vsel_scratch.course.student import Student

@@ -1,0 +1,1 @@
+"""What students must not see: the personal capstones, the checks that only grading runs, the lecture and the quiz."""
