@@ -29,31 +29,54 @@ _put_off: ContextVar[list[NotReplaced] | None] = ContextVar("put_off", default=N
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Open a neighbour of `path` for writing, and rename it into place once it is complete."""
+    try:
+        with open_partial(path) as file:
+            yield file
+        try:
+            move_into_place(path)
+        except NotReplaced as failure:
+            if (put_off := _put_off.get()) is None:
+                raise
+            put_off.append(failure)
+    finally:
+        discard(partial_of(path))
+
+
+def partial_of(path: Path) -> Path:
+    """Where the new version of `path` is written, until it is complete."""
+    return path.with_name(f".{path.name}.{os.getpid()}.partial")
+
+
+@contextmanager
+def open_partial(path: Path) -> Iterator[BinaryIO]:
+    """Open `partial_of(path)` for writing. An error, such as a full disk, names `path`."""
     if path.is_dir():  # Windows would call this a denied permission
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
+        with partial_of(path).open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        _replace(partial, path)
-    finally:
-        discard(partial)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial_of(path))):
+            error.filename = str(path)
+        raise
 
 
-def _replace(complete: Path, path: Path) -> None:
+def move_into_place(path: Path) -> None:
     try:
-        patiently(lambda: complete.replace(path))
+        patiently(lambda: partial_of(path).replace(path))
     except PermissionError as error:
-        spare = next(name for number in count(1) if not (name := spare_of(path, number)).exists())
-        shutil.copyfile(
-            complete, spare
-        )  # a scanner may hold `complete` itself, and then it cannot be renamed
-        failure = NotReplaced(f"cannot replace {path}: {cause(error)}. The new version is saved as {spare}.")
-        if (put_off := _put_off.get()) is None:
-            raise failure from error
-        put_off.append(failure)
+        raise save_beside(path, cause(error)) from error
+
+
+def save_beside(path: Path, reason: str) -> NotReplaced:
+    """Keep the new version of a file that cannot be replaced. Returns the error that says so."""
+    spare = next(name for number in count(1) if not (name := spare_of(path, number)).exists())
+    shutil.copyfile(
+        partial_of(path), spare
+    )  # a scanner may hold the partial file, and then it cannot be renamed
+    return NotReplaced(f"cannot replace {path}: {reason}. The new version is saved as {spare}.")
 
 
 def spare_of(path: Path, number: int = 1) -> Path:

@@ -51,6 +51,13 @@ def cause(error: OSError) -> str:
     return f"{error.strerror or error}{' (is it open in another program, such as Excel?)' if in_use else ''}"
 
 
+def describe(error: Exception) -> str:
+    """An error as a command prints it: the file's name and the cause, with no error number."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {cause(error)}"
+    return str(error)
+
+
 def check_file_names(kind: str, names: Collection[str]) -> None:
     """Refuse, before any work, names that this system cannot give to files or folders."""
     for name in names:

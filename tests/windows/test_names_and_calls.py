@@ -36,7 +36,10 @@ def test_our_own_names_and_near_misses_are_allowed(on_windows):
 
 
 def test_a_forbidden_name_is_refused_before_the_training(vsel, table, on_windows, tmp_path):
-    for command in (["fit", *table], ["predict", "model.npz", table[0]]):
+    for command in (
+        ["fit", *table],
+        ["predict", Path(__file__).parents[1] / "formats" / "model_2.npz", table[0]],
+    ):
         result = vsel(*command, "--out", tmp_path / "12:30")
         assert result.status == 2 and "'12:30'" in result.err and not result.out
 

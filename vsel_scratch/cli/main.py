@@ -8,9 +8,9 @@ from contextlib import redirect_stdout
 from importlib import import_module
 
 from vsel_scratch import __version__
-from vsel_scratch.cli.output import PatientOutput
+from vsel_scratch.cli.output import DeferredErrorStream
 from vsel_scratch.errors import InputError
-from vsel_scratch.windows import use_utf8_streams
+from vsel_scratch.windows import describe, use_utf8_streams
 
 # Each is a module of this package, with `add_parser(commands)` and `run(args) -> exit status`.
 COMMANDS = ("replicate", "report", "verify", "evaluate", "audit", "fit", "predict", "course", "check")
@@ -29,7 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     use_utf8_streams()
     args = build_parser().parse_args(argv)
-    output = PatientOutput(sys.stdout)
+    output = DeferredErrorStream(sys.stdout)
     try:
         with warnings.catch_warnings(), redirect_stdout(output):
             warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `vsel predict ... | head`
         return 141
     except (InputError, OSError) as error:
-        print(f"vsel: error: {error}", file=sys.stderr)
+        print(f"vsel: error: {describe(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("vsel: interrupted", file=sys.stderr)

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 import vsel_scratch.windows as windows
 
 
-class PatientOutput:
+class DeferredErrorStream:
     """Stdout may be closed or full. This keeps that error for the end, so that the files are written first."""
 
     def __init__(self, stream: TextIO) -> None:

@@ -1,19 +1,23 @@
 """`vsel predict`: a saved model's decision and probabilities for each row, as CSV."""
 
+from __future__ import annotations
+
 import argparse
 import csv
 import io
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
-from vsel_scratch.cli.tables import require_writable
 from vsel_scratch.errors import InputError
-from vsel_scratch.files import atomic_write
-from vsel_scratch.windows import cause, check_file_names, patiently
+from vsel_scratch.outputs import Outputs, spreadsheet_text
 
-_FORMULA = re.compile(r"[=@\t\r].|[+-](?![\d.]*$)")  # but not -1, nor a lone + or -
+if TYPE_CHECKING:
+    from vsel_scratch.evaluation.model import Model
+
+_ENCODING = "utf-8-sig"  # without the byte-order mark, Excel assumes the local code page
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -43,59 +47,47 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.out:
-        _predict(args, sys.stdout)
-        return 0
-    check_file_names("output", [args.out.name])
-    _require_replaceable(args.out, args.file)
-    require_writable(args.out.parent)
-    _predict(args, text := io.StringIO())
-    with atomic_write(args.out) as file:
-        file.write(text.getvalue().encode("utf-8-sig"))  # without the mark, Excel assumes the local code page
-    return 0
-
-
-def _require_replaceable(out: Path, table: Path) -> None:
-    """Only earlier predictions may be written over, or an empty file."""
-    if not out.exists():
-        return
-    if out.is_file() and not (table.exists() and out.samefile(table)):
-        try:
-            with patiently(lambda: out.open("rb")) as file:
-                header = file.readline(2**16)
-        except OSError as error:
-            raise InputError(f"cannot replace {out}: {cause(error)}") from error
-        if not header or re.search(rb'prediction,"?probability_', header):
-            return
-    raise InputError(f"{out} exists and holds no predictions that can be replaced; name another --out")
-
-
-def _predict(args: argparse.Namespace, output: TextIO) -> None:
     from vsel_scratch.evaluation.model import Model
-    from vsel_scratch.reading.frames import find_column
 
     model = Model.load(args.model)
     if args.decimal:
         model = model.with_decimal(args.decimal)
-    rows = model.read(args.file)
+    if not args.out:
+        _predict(model, args.file, args.id, sys.stdout)
+        return 0
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(_header(model, [args.id] if args.id else []))
+    outputs = Outputs(
+        "predict",
+        args.out.parent,
+        [args.out.name],
+        inputs=[args.model, args.file],
+        earlier=re.escape(header.getvalue().encode(_ENCODING)),
+    )
+    _predict(model, args.file, args.id, text := io.StringIO())
+    with outputs:
+        outputs.write(args.out.name, text.getvalue().encode(_ENCODING))
+    return 0
+
+
+def _header(model: Model, keys: Iterable[str]) -> list[str]:
+    return [*map(spreadsheet_text, keys), "prediction", *(f"probability_{name}" for name in model.classes)]
+
+
+def _predict(model: Model, path: Path, key: str | None, output: TextIO) -> None:
+    from vsel_scratch.reading.frames import find_column
+
+    rows = model.read(path)
     try:
-        keys = rows[[find_column(rows.columns, args.id)] if args.id else []]
+        keys = rows[[find_column(rows.columns, key)] if key else []]
         probabilities = model.probabilities(rows)
     except InputError as error:
-        raise InputError(f"{args.file}: {error}") from error
-    labels = [as_spreadsheet_text(str(name)) for name in model.classes]
+        raise InputError(f"{path}: {error}") from error
+    labels = [spreadsheet_text(str(name)) for name in model.classes]
     writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(
-        [
-            *map(as_spreadsheet_text, keys.columns),
-            "prediction",
-            *(f"probability_{name}" for name in model.classes),
-        ]
-    )
-    for key, decision, row in zip(keys.to_numpy(), model.decide(probabilities), probabilities, strict=True):
-        writer.writerow([*map(as_spreadsheet_text, key), labels[decision], *(f"{p:.8g}" for p in row)])
+    writer.writerow(_header(model, keys.columns))
+    for cells, decision, row in zip(keys.to_numpy(), model.decide(probabilities), probabilities, strict=True):
+        writer.writerow([*map(spreadsheet_text, cells), labels[decision], *(f"{p:.8g}" for p in row)])
 
 
-def as_spreadsheet_text(cell: str) -> str:
-    """A spreadsheet would run a label such as =A1 as a formula; a leading apostrophe keeps it text."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+as_spreadsheet_text = spreadsheet_text

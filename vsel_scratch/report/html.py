@@ -22,6 +22,10 @@ def png_uri(png: bytes) -> str:
     return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
+def render_page(template: str, **context: Any) -> str:
+    return _TEMPLATES.get_template(template).render(**context)
+
+
 def write_page(path: Path, template: str, **context: Any) -> None:
     with atomic_write(path) as file:
-        file.write(_TEMPLATES.get_template(template).render(**context).encode())
+        file.write(render_page(template, **context).encode())
