@@ -1,7 +1,7 @@
 """Labelled rows as a user has them, with text and missing cells, and the groups or times that tie them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,18 +9,24 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import is_datetime64_any_dtype
 
-from vsel_scratch.arrays import Floats, Ints, as_matrix
+from vsel_scratch.arrays import Floats, Ints, check_same_index, count_rows
 from vsel_scratch.datasets import roles
+from vsel_scratch.datasets.classes import check_class_count, position_of
+from vsel_scratch.datasets.splitter import Splitter
 from vsel_scratch.errors import InputError, warn
+from vsel_scratch.reading.conventions import Conventions
 from vsel_scratch.reading.frames import find_column, settle_columns, with_text_names
 from vsel_scratch.splitting.groups import group_codes
-from vsel_scratch.splitting.splitter import Splitter
-from vsel_scratch.splitting.times import read_times, time_stamps
+from vsel_scratch.splitting.times import time_stamps
+from vsel_scratch.statistics.metrics import rarer_class
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """What a procedure is fitted on and an audit looks at. (The study's `Table` is complete and fixed.)"""
+    """A user's rows, read once. A procedure is fitted on them, and an audit looks at them.
+
+    The features' index numbers the rows from 0. A part keeps it, so a row can be traced through any split.
+    """
 
     features: pd.DataFrame
     target: str
@@ -28,13 +34,29 @@ class Examples:
     classes: tuple[Any, ...]
     groups: pd.Series | None = None
     times: pd.Series | None = None
-    left_out: dict[str, str] = field(default_factory=dict)  # columns that no model sees, and why
+    _: KW_ONLY
     gap: float = 0  # the time to leave out before each block of held-out rows
+    positive: int = 1  # of two classes, the one to find; thresholds and average precision refer to it
+    left_out: dict[str, str] = field(default_factory=dict)  # columns that no model sees, and why
+    conventions: Conventions = field(default_factory=Conventions)  # how the file spells numbers and dates
     places: Ints | None = None  # where each row stood in its file, before those with no label were left out
+    given: Any = None  # the rows in the user's own form, for another library's model
 
     @classmethod
-    def of(cls, x: Any, y: ArrayLike, splitter: Splitter | None, classes: Sequence[Any] | None) -> "Examples":
-        frame, given = as_frame(x), np.asarray(y)
+    def of(
+        cls,
+        x: Any,
+        y: ArrayLike,
+        splitter: Splitter | None = None,
+        classes: Sequence[Any] | None = None,
+        *,
+        read: bool = True,
+    ) -> "Examples":
+        """Unless `read`, x is kept as it was given, be it text or a sparse matrix, and there are no features."""
+        splitter = splitter or Splitter()
+        check_same_index(x=x, y=y, groups=splitter.groups, times=splitter.times)
+        frame = settle_columns(named_columns(x)) if read else pd.DataFrame(index=range(count_rows(x)))
+        given = np.asarray(y)
         if given.shape != (len(frame),):
             raise InputError(f"expected {len(frame)} labels, one a row; got shape {given.shape}")
         if pd.isna(given).any():
@@ -43,32 +65,38 @@ class Examples:
         labels = pd.Index(names).get_indexer(given)
         if len(names) < 2 or (labels < 0).any():
             raise InputError(f"expected two or more classes that cover every label; got {list(names)}")
-        return cls(frame, "y", labels, names).split_by(splitter or Splitter())
+        if classes is None:
+            check_class_count("y", names, len(labels), otherwise="list its values in classes=")
+        rows = cls.of_read(frame, "y", labels, names, given=None if read else x)
+        return rows.split_by(splitter)
+
+    @classmethod
+    def of_read(cls, features: pd.DataFrame, target: str, labels: Ints, *rest: Any, **more: Any) -> "Examples":
+        """From a frame that has been read. Its conventions are taken out of its `attrs` here, and nowhere else."""
+        conventions, features = Conventions.of(features), features.reset_index(drop=True)
+        features.attrs = {}
+        return cls(features, target, labels, *rest, positive=rarer_class(labels), conventions=conventions, **more)
 
     @property
     def splitter(self) -> Splitter:
-        return Splitter(self.groups, self.times, self.gap)
+        return Splitter(self.group_codes, self.time_numbers, self.gap)
 
     def split_by(self, splitter: Splitter) -> "Examples":
         """The same rows, with that splitter's groups, times and gap."""
-        splitter.check_length(self.labels)
-        groups = None if splitter.groups is None else pd.Series(splitter.groups)
-        times = None if splitter.times is None else read_times(splitter.times)
+        splitter.check_rows(self.labels)
+        groups, times = (
+            None if column is None else pd.Series(column).reset_index(drop=True)
+            for column in (splitter.groups, splitter.times)
+        )
         return replace(self, groups=groups, times=times, gap=splitter.gap)
 
-    def part(self, rows: Ints) -> "Examples":
-        """Those rows. The features keep their index, by which a row can be traced through any number of parts."""
-        groups, times = (
-            None if column is None else column.iloc[rows] for column in (self.groups, self.times)
-        )
-        places = None if self.places is None else self.places[rows]
-        features, labels = self.features.iloc[rows], self.labels[rows]
-        return replace(self, features=features, labels=labels, groups=groups, times=times, places=places)
+    def with_positive(self, label: Any) -> "Examples":
+        """With that class as the one to find. None leaves the rarer one."""
+        return self if label is None else replace(self, positive=position_of(label, self.classes))
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        """Another name for `features`, which release 0.1 has."""
-        return self.features
+    def part(self, rows: Ints) -> "Examples":
+        by_row = ("features", "labels", "groups", "times", "places", "given")
+        return replace(self, **{name: take(getattr(self, name), rows) for name in by_row})
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -93,15 +121,21 @@ class Examples:
 
     def for_modelling(self, keep: Collection[str] = ()) -> "Examples":
         """Without the identifiers, free text and dates, from which a network learns nothing that lasts."""
-        kept = {find_column(self.features.columns, name) for name in keep}
+        kept = {find_column(self.features.columns, name) for name in listed(keep)}
         reasons = {name: why_unusable(name, column) for name, column in self.features.items()}
-        left_out = {name: reason for name, reason in reasons.items() if reason and name not in kept}
-        if len(left_out) == len(reasons):
-            listed = "; ".join(f"{name!r} {reason}" for name, reason in left_out.items())
-            raise InputError(f"no usable feature is left: {listed}")
-        for name, reason in left_out.items():
+        unusable = {name: reason for name, reason in reasons.items() if reason and name not in kept}
+        remaining = self.without(unusable)
+        for name, reason in unusable.items():
             warn(f"column {name!r} is left out: it {reason}")
-        return replace(self, features=self.features.drop(columns=list(left_out)), left_out=left_out)
+        return remaining
+
+    def without(self, reasons: dict[str, str]) -> "Examples":
+        """Without those columns. Each reason completes the sentence "It ..."."""
+        left_out = self.left_out | reasons
+        if len(reasons) == self.features.shape[1]:
+            causes = "; ".join(f"{name!r} {reason}" for name, reason in left_out.items())
+            raise InputError(f"no usable feature is left: {causes or 'there are no columns'}")
+        return replace(self, features=self.features.drop(columns=list(reasons)), left_out=left_out)
 
 
 def why_unusable(name: str, column: pd.Series) -> str | None:
@@ -109,23 +143,38 @@ def why_unusable(name: str, column: pd.Series) -> str | None:
         return "is empty"
     is_serial_date = roles.is_time(name, column) and {"date", "timestamp"} & set(roles.words_of(name))
     if is_datetime64_any_dtype(column) or is_serial_date:
-        return "holds dates (if the rows follow them, pass it as --time)"
+        return "holds dates (if the rows follow them, split by --time; --keep overrides this)"
     if roles.is_identifier(name, column) or roles.is_free_text(column):
         return "looks like an identifier or free text (--keep overrides this)"
     return None
-
-
-def as_frame(x: Any) -> pd.DataFrame:
-    """Rows to fit on, read as a file's are: numbers and dates become such, whatever their dtype."""
-    return settle_columns(named_columns(x))
 
 
 def named_columns(x: Any) -> pd.DataFrame:
     """A DataFrame with text for column names, and its cells untouched. An array's columns are x0, x1, ..."""
     if isinstance(x, pd.DataFrame):
         return with_text_names(x)
+    if hasattr(x, "toarray"):
+        raise InputError("the network needs dense rows, not a sparse matrix; pass x.toarray()")
     try:
-        matrix = as_matrix(x)
+        matrix = np.asarray(x, dtype=float)
     except (TypeError, ValueError):  # some cells are no numbers
-        matrix = as_matrix(x, object)
+        matrix = np.asarray(x, dtype=object)
+    if matrix.ndim != 2:
+        raise InputError(f"expected an array of shape (rows, columns); got shape {matrix.shape}")
     return pd.DataFrame(matrix).add_prefix("x")
+
+
+def take(x: Any, rows: Ints) -> Any:
+    """Those rows of a frame, an array, a sparse matrix or a list, in the same form."""
+    if x is None:
+        return None
+    if hasattr(x, "iloc"):
+        return x.iloc[rows]
+    if hasattr(x, "tocsr"):
+        return x.tocsr()[rows]
+    return x[rows] if hasattr(x, "shape") else [x[row] for row in rows]
+
+
+def listed(names: str | Collection[str]) -> list[str]:
+    """One name stands for a list of one."""
+    return [names] if isinstance(names, str) else [str(name) for name in names]

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from vsel_scratch.arrays import Floats, Ints, Strings
+from vsel_scratch.arrays import LARGEST, Floats, Strings
+from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.datasets.roles import is_text
 from vsel_scratch.errors import InputError, warn
 from vsel_scratch.preprocessing.encoder import OneHotEncoder
@@ -16,7 +17,6 @@ from vsel_scratch.reading.conventions import Conventions
 from vsel_scratch.reading.frames import find_column
 from vsel_scratch.reading.spelling import respell
 
-MAX_LEVELS = 100  # of one column; its rarer levels are encoded as unseen ones are
 MAX_ENCODED_COLUMNS, MAX_ENCODED_CELLS = 20_000, 200_000_000
 _LEVEL_LENGTH = 200  # characters that tell levels apart
 
@@ -40,37 +40,25 @@ class Pipeline:
 
     @classmethod
     def fit(
-        cls,
-        train: pd.DataFrame,
-        labels: Ints,
-        *,
-        clip: float | None = None,
-        select: int | None = None,
-        pca: int | None = None,
+        cls, train: Examples, *, clip: float | None = None, select: int | None = None, pca: int | None = None
     ) -> "Pipeline":
-        names = sorted(train.columns)  # so that the order of a file's columns changes nothing
-        categorical = tuple(name for name in names if is_text(train[name]))
-        numeric = tuple(name for name in names if not is_text(train[name]))
-        encoder = OneHotEncoder.fit(_words(train, categorical), max_levels=MAX_LEVELS)
-        width = len(numeric) + sum(map(len, encoder.levels))
-        if not 0 < width <= MAX_ENCODED_COLUMNS or width * len(train) > MAX_ENCODED_CELLS:
-            raise InputError(
-                f"{len(train):,} training rows encode to {width:,} columns. The limits are 1 to "
-                f"{MAX_ENCODED_COLUMNS:,} columns and {MAX_ENCODED_CELLS:,} cells; drop columns or use a sample"
-            )
-        conventions = Conventions.of(train).for_numbers(train, numeric)
-        numbers = conventions.numbers(train, numeric)
+        rows = train.features
+        names = sorted(rows.columns)  # so that the order of a file's columns changes nothing
+        categorical = tuple(name for name in names if is_text(rows[name]))
+        numeric = tuple(name for name in names if name not in categorical)
+        encoder = _encoder_within_limits(rows, categorical, len(numeric))
+        conventions = train.conventions.for_numbers(rows, numeric)
+        numbers = conventions.numbers(rows, numeric).clip(-LARGEST, LARGEST)
         imputer = Imputer.fit(numbers)
         numbers = imputer.transform(numbers)
         limits = None if clip is None else OutlierLimits.fit(numbers, clip)
         scaler = Scaler.fit(limits.transform(numbers) if limits else numbers)
         pipeline = cls(numeric, categorical, imputer, limits, scaler, encoder, conventions=conventions)
         if select is not None:
-            pipeline = replace(
-                pipeline, selector=FeatureSelector.fit(pipeline.transform(train), labels, select)
-            )
+            selector = FeatureSelector.fit(pipeline.transform(rows), train.labels, select)
+            pipeline = replace(pipeline, selector=selector)
         if pca is not None:
-            pipeline = replace(pipeline, pca=PCA.fit(pipeline.transform(train), pca))
+            pipeline = replace(pipeline, pca=PCA.fit(pipeline.transform(rows), pca))
         return pipeline
 
     def transform(self, rows: pd.DataFrame, *, quiet: bool = True) -> Floats:
@@ -85,7 +73,7 @@ class Pipeline:
                 f"{empty.sum():,} of the rows have no value for the model to go by, the first on "
                 f"{place(rows.index, empty.argmax())}; they get a prediction all the same"
             )
-        numbers = self.imputer.transform(numbers)
+        numbers = self.imputer.transform(numbers.clip(-LARGEST, LARGEST))
         with np.errstate(over="ignore"):  # a wild held-out value is clipped, for the network's float32
             numbers = self.scaler.transform(self.limits.transform(numbers) if self.limits else numbers)
         x = np.hstack([numbers.clip(-1e6, 1e6), self.encoder.transform(words)])
@@ -120,6 +108,28 @@ class Pipeline:
                 f"the model needs {len(absent)} column{'s' * (len(absent) > 1)} that the rows lack: {listed}"
             )
         return rows.rename(columns=renamed)
+
+
+def _encoder_within_limits(rows: pd.DataFrame, categorical: tuple[str, ...], n_numeric: int) -> OneHotEncoder:
+    """Every level gets a column. Past the limits, the columns with most levels lose their rarest ones."""
+    words = _words(rows, categorical)
+    encoder = OneHotEncoder.fit(words)
+    counts = np.array([len(levels) for levels in encoder.levels], dtype=int)
+    room = min(MAX_ENCODED_COLUMNS, MAX_ENCODED_CELLS // len(rows)) - n_numeric
+    if counts.sum() <= room:
+        return encoder
+    if room < 2 * len(counts):
+        raise InputError(
+            f"{len(rows):,} training rows encode to {n_numeric + counts.sum():,} columns. The limits are "
+            f"{MAX_ENCODED_COLUMNS:,} columns and {MAX_ENCODED_CELLS:,} cells; drop columns or use a sample"
+        )
+    most = next(most for most in range(room, 1, -1) if np.minimum(counts, most).sum() <= room)
+    cut = ", ".join(repr(name) for name, count in zip(categorical, counts, strict=True) if count > most)
+    warn(
+        f"only the commonest levels of {cut} are used, to stay within {MAX_ENCODED_COLUMNS:,} encoded columns "
+        f"and {MAX_ENCODED_CELLS:,} cells"
+    )
+    return OneHotEncoder.fit(words, max_levels=most)
 
 
 def _words(rows: pd.DataFrame, names: tuple[str, ...]) -> Strings:

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from vsel_scratch.datasets import roles
-from vsel_scratch.datasets.examples import Examples
+from vsel_scratch.datasets.classes import MAX_CLASSES, check_class_count
+from vsel_scratch.datasets.examples import Examples, listed
 from vsel_scratch.errors import InputError, warn
 from vsel_scratch.reading.cells import GAP_WORDS
 from vsel_scratch.reading.frames import find_column, read_frame, read_table
@@ -14,7 +15,7 @@ from vsel_scratch.reading.limits import MAX_LABEL
 from vsel_scratch.reading.numbers import any_number
 from vsel_scratch.reading.spelling import warn_of_spellings
 
-MIN_ROWS, MAX_CLASSES, MAX_NUMERIC_CLASSES = 10, 200, 30
+MIN_ROWS = 10
 _WILD = 1e100  # no measurement, and beside it all others scale to one value
 
 
@@ -28,6 +29,7 @@ def load_user_table(
     categorical: Collection[str] = (),
 ) -> Examples:
     """Read a file and give each column its role. The group and time columns are no features."""
+    drop, categorical = listed(drop), listed(categorical)
     frame = read_table(path, text=[target, *categorical, *([group] if group else [])], time=time, ignore=drop)
     try:
         return _examples(frame, target, group, time, drop, categorical)
@@ -45,6 +47,7 @@ def examples_from_frame(
     categorical: Collection[str] = (),
 ) -> Examples:
     """What `load_user_table` gives for the file that holds this frame."""
+    drop, categorical = listed(drop), listed(categorical)
     frame = read_frame(
         frame, text=[target, *categorical, *([group] if group else [])], time=time, ignore=drop
     )
@@ -94,7 +97,7 @@ def _with_roles(frame: pd.DataFrame, target: str, group: str | None, time: str |
                 f"column {name!r} holds a value of size {largest:g}. If that stands for a gap, empty the cell"
             )
     groups, times = (frame[name] if name else None for name in (group, time))
-    return Examples(features, target, labels, classes, groups, times, places=places)
+    return Examples.of_read(features, target, labels, classes, groups, times, places=places)
 
 
 def _warn_of_labels(what: str, column: pd.Series) -> None:
@@ -114,13 +117,6 @@ def _classes(target: str, column: pd.Series) -> tuple[str, ...]:
             f"the target {target!r} has a label of {len(longest):,} characters, and the limit is {MAX_LABEL:,}; "
             f"it starts with {longest[:40]!r}"
         )
-    most = min(MAX_CLASSES, max(4, len(column) // 2))
-    numbers = {name: value for name in classes[: MAX_CLASSES + 1] if (value := any_number(name)) is not None}
-    if len(numbers) > 0.9 * min(len(classes), MAX_CLASSES + 1):
-        most = min(most, MAX_NUMERIC_CLASSES if all(value % 1 == 0 for value in numbers.values()) else 12)
-    if len(classes) > most:
-        raise InputError(
-            f"the target {target!r} has {len(classes):,} different values in {len(column):,} rows, so it looks "
-            "continuous or like an identifier. This tool classifies: cut it into named classes, or choose another"
-        )
+    check_class_count(f"the target {target!r}", classes, len(column), otherwise="choose another")
+    numbers = {name: value for name in classes if (value := any_number(name)) is not None}
     return tuple(sorted(classes, key=lambda name: (name not in numbers, numbers.get(name, 0), name)))

@@ -1,6 +1,6 @@
 """Compare models on the same folds. Their scores rise and fall together, so the differences are what to test."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any
@@ -10,9 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vsel_scratch.errors import InputError, unknown
-from vsel_scratch.evaluation.cross_validation import Folds, Progress
-from vsel_scratch.evaluation.estimators import require_estimator
-from vsel_scratch.evaluation.procedure import Procedure
+from vsel_scratch.evaluation.cross_validation import Folds
 from vsel_scratch.evaluation.scores import Evaluation
 from vsel_scratch.splitting.stratified import Seed
 from vsel_scratch.statistics.comparisons import Mean, holm
@@ -22,6 +20,8 @@ from vsel_scratch.statistics.metrics import METRICS
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
+    """Several models' evaluations on the same folds, by name."""
+
     evaluations: dict[str, Evaluation]
 
     def difference(self, first: str, second: str, metric: str = "accuracy") -> Mean | None:
@@ -30,9 +30,7 @@ class Comparison:
             if name not in valid:
                 raise unknown("name", name, valid)
         a, b = self.evaluations[first], self.evaluations[second]
-        gaps = np.array(
-            [f.metrics[metric] - g.metrics[metric] for f, g in zip(a.folds, b.folds, strict=True)]
-        )
+        gaps = a.fold_values[metric] - b.fold_values[metric]
         if np.isfinite(gaps).sum() < 2:
             return None
         mean = a.over_folds(gaps[np.isfinite(gaps)].tolist())
@@ -83,20 +81,19 @@ def compare(
     y: ArrayLike,
     splitter: Any = None,
     *,
+    groups: ArrayLike | None = None,
     folds: int | None = None,
     repeats: int = 1,
     classes: Sequence[Any] | None = None,
+    positive: Any = None,
+    keep: Collection[str] = (),
     seed: Seed = 0,
-    progress: Progress = iter,
-    groups: ArrayLike | None = None,
+    jobs: int | None = 1,
 ) -> Comparison:
     """Cross-validate each of the named models on the same folds. The options are those of `cross_validate`."""
     if not isinstance(models, Mapping) or len(models) < 2:
         raise InputError(
             'expected two or more models by name, as in {"network": Procedure(), "linear": Logistic()}'
         )
-    for model in models.values():
-        if not isinstance(model, Procedure):
-            require_estimator(model)  # before any is trained
-    plan = Folds.of(x, y, splitter, folds, repeats, classes, seed, groups)
-    return Comparison({name: plan.evaluate(model, progress) for name, model in models.items()})
+    plan = Folds.of(models.values(), x, y, splitter, groups, folds, repeats, classes, positive, keep, seed)
+    return Comparison(plan.evaluate(models, jobs))

@@ -1,25 +1,23 @@
 """Score a procedure, not a model: cross-validation in which each fold repeats every choice."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Floats, Ints, count_rows
-from vsel_scratch.datasets.examples import Examples, as_frame
-from vsel_scratch.errors import InputError, whole_number
-from vsel_scratch.evaluation.estimators import answers, fresh_copy, require_estimator, take
+from vsel_scratch.datasets.examples import Examples
+from vsel_scratch.datasets.splitter import CV, Splitter, foreign_splits, forward_gap
+from vsel_scratch.errors import InputError, warn, whole_number
+from vsel_scratch.evaluation.estimators import answers, check_estimator, fresh_copy
+from vsel_scratch.evaluation.logistic import Logistic
+from vsel_scratch.evaluation.parallel import run_folds
 from vsel_scratch.evaluation.procedure import Procedure
-from vsel_scratch.evaluation.scores import Evaluation, Fold, class_shares
-from vsel_scratch.splitting.foreign import CV, foreign_splits, forward_gap
-from vsel_scratch.splitting.splitter import Splitter
+from vsel_scratch.evaluation.scores import Evaluation, Fold
 from vsel_scratch.splitting.stratified import Seed, Split, substream
-from vsel_scratch.statistics.metrics import all_metrics
-
-Progress = Callable[[list[Split]], Iterable[Split]]
 
 
 def cross_validate(
@@ -28,120 +26,123 @@ def cross_validate(
     y: ArrayLike,
     splitter: Any = None,
     *,
+    groups: ArrayLike | None = None,
     folds: int | None = None,
     repeats: int = 1,
     classes: Sequence[Any] | None = None,
+    positive: Any = None,
+    keep: Collection[str] = (),
     seed: Seed = 0,
-    progress: Progress = iter,
-    groups: ArrayLike | None = None,
+    jobs: int | None = 1,
 ) -> Evaluation:
     """Fit a `Procedure`, or any model with `fit` and `predict_proba`, afresh in each fold, and score it.
 
-    If the procedure has a search, this is nested cross-validation. `splitter` is a `Splitter`, or one of
-    scikit-learn's with its `groups`. `folds` defaults to 10, or to as many as the groups or times allow.
-    `splitter.cv(folds, seed=seed)` gives another library these same folds.
+    It uses the folds that it is given, and looks for no leak; `evaluate` does. `splitter` is a `Splitter`, or
+    one of scikit-learn's with its `groups`. `folds` defaults to 10, or to as many as the groups or times allow.
+    `classes` lists the outputs, if y may lack some. Of two classes, `positive` is the one to find; by default
+    it is the rarer. A `Procedure` leaves out identifiers, free text and dates, except those in `keep`.
+    `jobs` folds run at once, and None takes every core.
     """
-    plan = Folds.of(x, y, splitter, folds, repeats, classes, seed, groups)
-    return plan.evaluate(procedure, progress)
+    plan = Folds.of([procedure], x, y, splitter, groups, folds, repeats, classes, positive, keep, seed)
+    return plan.evaluate({"model": procedure}, jobs)["model"]
+
+
+def score_split(model: Any, examples: Examples, split: Split, seed: Seed) -> Fold:
+    """The test rows are not touched until the model is finished."""
+    train, test = examples.part(split[0]), examples.part(split[1])
+    if is_ours(model):
+        fit = model.fit_examples(train, seed)
+        fitted = fit.model if isinstance(model, Procedure) else fit.model_
+        probabilities = fitted.probabilities(test.features, quiet=True)
+        decisions = fitted.decide(probabilities)
+    else:  # it gets the rows and labels as the user gave them
+        fit = fresh_copy(model)
+        fit.fit(train.given, train.y)
+        own_classes = getattr(fit, "classes_", np.unique(train.y))
+        probabilities, decisions = answers(fit, test.given, own_classes, examples.classes)
+    return Fold.of(examples, split, fit, probabilities, decisions)
+
+
+def is_ours(model: Any) -> bool:
+    return isinstance(model, Procedure | Logistic)
 
 
 @dataclass(frozen=True, eq=False)
 class Folds:
     """Rows, and the splits on which any number of models can be evaluated."""
 
-    x: Any  # as it was given: another library's model may want text, or a sparse matrix
-    labelled: Examples  # with no features
+    examples: Examples
     splits: list[Split]
     repeats: int
     seed: Seed
 
     @classmethod
+    def deal(cls, examples: Examples, k: int | None, repeats: int, seed: Seed) -> "Folds":
+        """By the examples' own groups and times."""
+        splitter = examples.splitter
+        if k is not None and whole_number("folds", k) < 2:
+            raise InputError(f"an interval needs at least 2 folds; got {k}")
+        k = splitter.usual_folds(examples.labels) if k is None else k
+        return cls(examples, splitter.repeated(examples.y, k, repeats, seed=seed), int(repeats), seed)
+
+    @classmethod
     def of(
         cls,
+        models: Iterable[Any],
         x: Any,
         y: ArrayLike,
         splitter: Any,
-        folds: int | None,
+        groups: ArrayLike | None,
+        k: int | None,
         repeats: int,
         classes: Sequence[Any] | None,
+        positive: Any,
+        keep: Collection[str],
         seed: Seed,
-        groups: ArrayLike | None,
     ) -> "Folds":
-        ours = splitter is None or isinstance(splitter, Splitter)
-        if not ours and (folds is not None or repeats != 1):
+        """From the arguments of `cross_validate`."""
+        if not (splitter is None or isinstance(splitter, Splitter)) and (k is not None or repeats != 1):
             raise InputError("that splitter sets its own folds, so leave out `folds` and `repeats`")
         if isinstance(splitter, CV):
-            splitter, folds, repeats, seed, ours = (
-                splitter.splitter,
-                splitter.k,
-                splitter.repeats,
-                splitter.seed,
-                True,
-            )
-        inner = (splitter or Splitter()) if ours else Splitter()
+            splitter, k, repeats, seed = splitter.splitter, splitter.k, splitter.repeats, splitter.seed
+        inner = splitter if isinstance(splitter, Splitter) else Splitter()
         if groups is not None:
             if inner.groups is not None:
                 raise InputError("give the groups once: to the Splitter, or as `groups`")
             inner = replace(inner, groups=groups)
-        labelled = Examples.of(pd.DataFrame(index=range(count_rows(x))), y, inner, classes)
-        if ours:
-            splits = inner.repeated(labelled.y, _how_many(folds, labelled), repeats, seed=seed)
-        else:
-            splits = foreign_splits(splitter, x, y, groups)
-            # Folds that run forward mean that the rows are in order of time. Inner splits must respect that too.
-            if (gap := forward_gap(splits)) is not None:
-                labelled = labelled.split_by(replace(inner, times=np.arange(len(labelled)), gap=gap))
-        return cls(x, labelled, splits, repeats, seed)
+        read = any(map(is_ours, models))
+        examples = replace(Examples.of(x, y, inner, classes, read=read), given=x).with_positive(positive)
+        if read:
+            examples = examples.for_modelling(keep)
+        if splitter is None or isinstance(splitter, Splitter):
+            return cls.deal(examples, k, repeats, seed)
+        splits = foreign_splits(splitter, x, y, groups)
+        # Folds that run forward mean that the rows are in order of time. Inner splits must respect that too.
+        if (gap := forward_gap(splits)) is not None:
+            examples = examples.split_by(Splitter(examples.groups, np.arange(len(examples), dtype=float), gap))
+        return cls(examples, splits, repeats, seed)
 
-    def evaluate(self, model: Any, progress: Progress = iter) -> Evaluation:
-        examples, splits = self.labelled, enumerate(progress(self.splits))
-        if isinstance(model, Procedure):
-            examples = replace(examples, features=as_frame(self.x))
-            done = [
-                score_split(model, examples, split, substream(self.seed, self.repeats, i))
-                for i, split in splits
-            ]
-        else:
-            require_estimator(model)
-            done = [score_estimator(model, self.x, examples, split) for _, split in splits]
-        return Evaluation(model, examples, done, self.seed)
+    def evaluate(self, models: Mapping[str, Any], jobs: int | None = 1) -> dict[str, Evaluation]:
+        for model in models.values():
+            if not is_ours(model):
+                check_estimator(model, self.examples)
+        self._warn_of_absent_classes()
+        tasks = [
+            partial(score_split, model, self.examples, split, substream(self.seed, self.repeats, i))
+            for model, (i, split) in product(models.values(), enumerate(self.splits))
+        ]
+        done, n = run_folds(tasks, self.examples, jobs), len(self.splits)
+        return {
+            name: Evaluation(model, self.examples, done[i * n : (i + 1) * n], self.seed)
+            for i, (name, model) in enumerate(models.items())
+        }
 
-
-def _how_many(folds: int | None, examples: Examples) -> int:
-    if folds is None:
-        return examples.splitter.usual_folds(examples.labels)
-    if whole_number("folds", folds) < 2:
-        raise InputError(f"an interval needs at least 2 folds; got {folds}")
-    return int(folds)
-
-
-def score_split(procedure: Procedure, examples: Examples, split: Split, seed: Seed) -> Fold:
-    """The test rows are not touched until the procedure has finished."""
-    train, test = split
-    # Each row is indexed by its position, so that the checklist can trace it.
-    seen = replace(examples, features=examples.features.reset_index(drop=True)).part(train)
-    fit = procedure.fit(
-        seen.features, seen.labels, seen.splitter, classes=range(len(examples.classes)), seed=seed
-    )
-    fit = replace(fit, model=replace(fit.model, classes=examples.classes))
-    probabilities = fit.model.probabilities(examples.features.iloc[test], quiet=True)
-    return _fold(examples, split, fit, probabilities, fit.model.decide(probabilities))
-
-
-def score_estimator(model: Any, x: Any, examples: Examples, split: Split) -> Fold:
-    """The same for another library's model. It gets the labels as the user spelled them."""
-    train, test = split
-    fitted, y = fresh_copy(model), examples.y[train]
-    fitted.fit(take(x, train), y)
-    own_classes = getattr(fitted, "classes_", np.unique(y))
-    return _fold(examples, split, fitted, *answers(fitted, take(x, test), own_classes, examples.classes))
-
-
-def _fold(examples: Examples, split: Split, fit: Any, probabilities: Floats, decisions: Ints) -> Fold:
-    train, test = split
-    labels, shares = examples.labels[test], class_shares(examples, train, len(test))
-    metrics, baseline = (
-        all_metrics(labels, decisions, probabilities),
-        all_metrics(labels, shares.argmax(axis=1), shares),
-    )
-    return Fold(train, test, fit, probabilities, decisions, metrics, baseline)
+    def _warn_of_absent_classes(self) -> None:
+        labels, classes = self.examples.labels, self.examples.classes
+        tested = np.array([np.bincount(labels[test], minlength=len(classes)) > 0 for _, test in self.splits])
+        if len(absent := np.flatnonzero(~tested.all(axis=0) & np.isin(range(len(classes)), labels))):
+            names = ", ".join(repr(classes[c]) for c in absent[:5]) + ", ..." * (len(absent) > 5)
+            warn(
+                f"some test folds have no row of the class {names}, so balanced accuracy and F1 are taken "
+                "over the test rows of all folds together"
+            )

@@ -22,7 +22,7 @@ from vsel_scratch.reading.conventions import Conventions
 from vsel_scratch.reading.layout import read_cells
 from vsel_scratch.windows import cause, patiently
 
-FORMAT = 2
+FORMAT = 3
 _STEPS = {
     "imputer": Imputer,
     "limits": OutlierLimits,
@@ -34,10 +34,14 @@ _STEPS = {
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """The whole path from a raw row to a decision: preprocessing, the network and the threshold."""
+
     pipeline: Pipeline
     network: MLP
     classes: tuple[Any, ...]
-    threshold: float | None = None  # on the second class's probability; None takes the most probable class
+    threshold: float | None = None  # on the positive class's probability; None takes the most probable class
+    positive: int = 1  # its position in `classes`
+    left_out: tuple[str, ...] = ()  # columns of the training table that it does not use
     about: dict[str, Any] = field(default_factory=dict)  # how it was made
 
     def read(self, path: str | Path) -> pd.DataFrame:
@@ -61,20 +65,29 @@ class Model:
 
         A level that training did not show, or a row with no value, gets a warning, unless `quiet`.
         """
-        rows, width = named_columns(x), len(self.pipeline.numeric) + len(self.pipeline.categorical)
+        rows = named_columns(x)
+        width = len(self.pipeline.numeric) + len(self.pipeline.categorical) + len(self.left_out)
         if not isinstance(x, pd.DataFrame) and rows.shape[1] != width:
             raise InputError(f"the model was fitted on {width} columns, but the array has {rows.shape[1]}")
         return self.network.probabilities(self.pipeline.transform(rows, quiet=quiet))
+
+    def predict_proba(self, x: Any) -> Floats:
+        """`probabilities`, under scikit-learn's name."""
+        return self.probabilities(x)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self.classes)
 
     def decide(self, probabilities: Floats) -> Ints:
         """Positions in `classes`."""
         if self.threshold is None:
             return probabilities.argmax(axis=1)
-        return (probabilities[:, 1] > self.threshold).astype(int)
+        return np.where(probabilities[:, self.positive] > self.threshold, self.positive, 1 - self.positive)
 
     def predict(self, x: Any) -> np.ndarray:
         """Decisions, in the original labels."""
-        return np.array(self.classes)[self.decide(self.probabilities(x))]
+        return self.classes_[self.decide(self.probabilities(x))]
 
     def save(self, path: str | Path) -> None:
         """Write a NumPy archive of plain arrays and one JSON text. Loading it runs no code."""
@@ -82,6 +95,8 @@ class Model:
             "format": FORMAT,
             "classes": self.classes,
             "threshold": self.threshold,
+            "positive": self.positive,
+            "left_out": self.left_out,
             "numeric": self.pipeline.numeric,
             "categorical": self.pipeline.categorical,
             "levels": [levels.tolist() for levels in self.pipeline.encoder.levels],
@@ -92,7 +107,7 @@ class Model:
         arrays: dict[str, Any] = self.network.named()
         for name in _STEPS:
             if step := getattr(self.pipeline, name):
-                arrays |= {f"{name}.{key}": array for key, array in vars(step).items()}
+                arrays |= {f"{name}.{key}": getattr(step, key) for key in _arrays_of(step)}
         with atomic_write(Path(path)) as file:
             # The header comes last: damage that hides an optional step hides it too, and so is noticed.
             np.savez_compressed(file, **arrays, header=json.dumps(header, default=_to_json))
@@ -118,14 +133,20 @@ class Model:
     def _from_archive(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Model":
         steps: dict[str, Any] = {}
         for name, kind in _STEPS.items():
-            keys = [f"{name}.{part.name}" for part in fields(kind)]
+            keys = [f"{name}.{key}" for key in _arrays_of(kind)]
             optional = name not in ("imputer", "scaler")
             steps[name] = None if optional and keys[0] not in arrays else kind(*(arrays[key] for key in keys))
         encoder = OneHotEncoder(tuple(np.array(levels, dtype=str) for levels in header["levels"]))
         steps["conventions"] = Conventions(header.get("decimal", {}), header.get("dates", {}))
         pipeline = Pipeline(tuple(header["numeric"]), tuple(header["categorical"]), encoder=encoder, **steps)
         classes = tuple(map(_from_json, header["classes"]))
-        return cls(pipeline, MLP.from_named(arrays), classes, header["threshold"], header["about"])
+        decision = header["threshold"], header.get("positive", 1)  # formats 1 and 2 meant the second class
+        left_out = tuple(header.get("left_out", ()))
+        return cls(pipeline, MLP.from_named(arrays), classes, *decision, left_out, header["about"])
+
+
+def _arrays_of(step: Any) -> list[str]:
+    return [part.name for part in fields(step) if part.name != "names"]
 
 
 def _to_json(value: Any) -> Any:

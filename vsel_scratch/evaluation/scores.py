@@ -9,7 +9,8 @@ import pandas as pd
 
 from vsel_scratch.arrays import Floats, Ints
 from vsel_scratch.datasets.examples import Examples
-from vsel_scratch.splitting.stratified import Seed
+from vsel_scratch.splitting.stratified import Seed, Split
+from vsel_scratch.statistics.absent_classes import values_with_absent_classes
 from vsel_scratch.statistics.comparisons import Mean, nadeau_bengio
 from vsel_scratch.statistics.intervals import design_effect, effective_rows, loss_range, wilson
 from vsel_scratch.statistics.metrics import (
@@ -38,11 +39,17 @@ class Fold:
     probabilities: Floats
     decisions: Ints
     metrics: dict[str, float]
-    baseline: dict[str, float]  # of always answering with the training part's class shares
+
+    @classmethod
+    def of(cls, examples: Examples, split: Split, fit: Any, probabilities: Floats, decisions: Ints) -> "Fold":
+        metrics = all_metrics(examples.labels[split[1]], decisions, probabilities, examples.positive)
+        return cls(*split, fit, probabilities, decisions, metrics)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
+    """Each fold's answers. `scores` has every metric's mean and interval, and `baseline` the majority class's."""
+
     procedure: Any  # or whatever model was evaluated
     examples: Examples
     folds: list[Fold]
@@ -50,20 +57,45 @@ class Evaluation:
 
     @cached_property
     def scores(self) -> dict[str, Score]:
-        return self._scores([fold.metrics for fold in self.folds], *self._pooled)
+        """Each interval spans two: that of the folds' spread, and that of the rows' number."""
+        rows, decisions, probabilities = self.pooled
+        labels, scores = self.examples.labels[rows], {}
+        pooled = all_metrics(labels, decisions, probabilities, self.examples.positive)
+        for name, values in self.fold_values.items():
+            folds = [None if np.isnan(fold.metrics[name]) else fold.metrics[name] for fold in self.folds]
+            defined = values[np.isfinite(values)].tolist()
+            if len(defined) < 2:
+                scores[name] = Score(defined[0] if defined else None, None, None, folds)
+                continue
+            mean, trials = self.over_folds(defined), self.independent_rows(name, pooled[name])
+            if name == "log_loss":
+                by_rows = loss_range(row_losses(labels, probabilities), decisions != labels, trials)
+            else:
+                by_rows = wilson(pooled[name], trials)
+            ends = np.clip([*mean.interval(), *by_rows], 0, np.inf if name == "log_loss" else 1)
+            scores[name] = Score(mean.mean, float(ends.min()), float(ends.max()), folds)
+        return scores
 
     @cached_property
     def baseline(self) -> dict[str, Score]:
-        shares = np.concatenate(
-            [class_shares(self.examples, fold.train, len(fold.test)) for fold in self.folds]
-        )
-        return self._scores(
-            [fold.baseline for fold in self.folds], self._pooled[0], shares.argmax(axis=1), shares
-        )
+        """The scores of always answering with the training part's class shares."""
+        folds = []
+        for fold in self.folds:
+            counts = np.bincount(self.examples.labels[fold.train], minlength=len(self.examples.classes))
+            shares = np.tile(counts / len(fold.train), (len(fold.test), 1))
+            folds.append(Fold.of(self.examples, (fold.train, fold.test), None, shares, shares.argmax(axis=1)))
+        return Evaluation(None, self.examples, folds, self.seed).scores
+
+    @cached_property
+    def fold_values(self) -> dict[str, Floats]:
+        """For each metric, one value a fold, or NaN. Their mean is the score, and their spread gives its error."""
+        values = {name: np.array([fold.metrics[name] for fold in self.folds]) for name in METRICS}
+        answers = [(self.examples.labels[fold.test], fold.decisions, fold.probabilities) for fold in self.folds]
+        return values | values_with_absent_classes(answers)
 
     @property
     def confusion(self) -> Ints:
-        rows, decisions, _ = self._pooled
+        rows, decisions, _ = self.pooled
         return confusion_matrix(self.examples.labels[rows], decisions, len(self.examples.classes))
 
     def to_frame(self) -> pd.DataFrame:
@@ -74,7 +106,7 @@ class Evaluation:
 
     def by_class(self) -> pd.DataFrame:
         """Each class against the rest, over the test rows of all folds. A share of no rows is NaN."""
-        (rows, _, probabilities), matrix = self._pooled, self.confusion
+        (rows, _, probabilities), matrix = self.pooled, self.confusion
         labels, hits = self.examples.labels, pd.Series(np.diag(matrix))
         table = {
             "rows": np.bincount(labels[np.unique(rows)], minlength=len(matrix)),
@@ -88,7 +120,7 @@ class Evaluation:
 
     def predictions(self) -> pd.DataFrame:
         """Each row as a model that never saw it scored it. `row` is its position, from 0, and folds count from 1."""
-        (rows, decisions, probabilities), classes = self._pooled, np.array(self.examples.classes)
+        (rows, decisions, probabilities), classes = self.pooled, np.array(self.examples.classes)
         fold = np.repeat(np.arange(len(self.folds)) + 1, [len(fold.test) for fold in self.folds])
         table = {"row": rows, "fold": fold, "truth": self.examples.y[rows], "prediction": classes[decisions]}
         table |= {
@@ -96,61 +128,52 @@ class Evaluation:
         }
         return pd.DataFrame(table).sort_values(["row", "fold"], ignore_index=True)
 
+    @property
+    def title(self) -> str:
+        rows, tested = len(self.examples), self.tested_rows
+        counted = f"{rows:,} rows" if tested == rows else f"{rows:,} rows, {tested:,} of them tested"
+        return f"{len(self.folds)} folds of {counted}: 95% intervals, and the majority baseline"
+
     def __repr__(self) -> str:
-        title = f"{len(self.folds)} folds of {len(self.examples):,} rows: 95% intervals, and the majority baseline"
-        return f"{title}\n{self.to_frame().rename_axis(None).to_string(float_format='%.3f', na_rep='n/a')}"
+        table = self.to_frame().rename_axis(None).to_string(float_format="%.3f", na_rep="n/a")
+        return "\n".join([self.title, table, *self.notes()])
+
+    def notes(self) -> list[str]:
+        """What a reader of the scores must know."""
+        classes, matrix = self.examples.classes, self.confusion
+        notes = []
+        if len(classes) == 2:
+            notes.append(f"Average precision is that of the class {classes[self.examples.positive]!r}.")
+        for c in np.flatnonzero((matrix.sum(axis=0) == 0) & (matrix.sum(axis=1) > 0))[:5]:
+            cure = "--miss-cost or --threshold" if len(classes) == 2 else "--oversample"
+            notes.append(f"The class {classes[c]!r} is never predicted. If finding it matters, try {cure}.")
+        return notes
 
     def over_folds(self, values: list[float]) -> Mean:
         """The mean of one value a fold, with Nadeau and Bengio's error."""
         n_train, n_test = np.mean([(len(fold.train), len(fold.test)) for fold in self.folds], axis=0)
         return nadeau_bengio(values, n_train, n_test)
 
-    def independent_rows(self, metric: str, value: float, decisions: Ints | None = None) -> float:
+    @property
+    def tested_rows(self) -> int:
+        """How many different rows were tested. In time, the earliest never are."""
+        return len(np.unique(self.pooled[0]))
+
+    def independent_rows(self, metric: str, value: float) -> float:
         """How many independent trials the metric rests on. A row that is tested again counts once."""
-        rows, own_decisions, _ = self._pooled
+        rows, decisions, _ = self.pooled
         labels, codes = self.examples.labels, self.examples.group_codes
         tested, first = np.unique(rows, return_index=True)
-        wrong = (own_decisions if decisions is None else decisions)[first] != labels[tested]
+        wrong = decisions[first] != labels[tested]
         support = np.bincount(labels[tested])
         rows_a_trial = 1 if codes is None else design_effect(wrong, codes[tested])
         return effective_rows(metric, value, support) / rows_a_trial
 
     @cached_property
-    def _pooled(self) -> tuple[Ints, Ints, Floats]:
+    def pooled(self) -> tuple[Ints, Ints, Floats]:
+        """The test rows of all folds, with their decisions and probabilities."""
         parts = (
             [getattr(fold, name) for fold in self.folds] for name in ("test", "decisions", "probabilities")
         )
         rows, decisions, probabilities = map(np.concatenate, parts)
         return rows, decisions, probabilities
-
-    def _scores(
-        self, by_fold: list[dict[str, float]], rows: Ints, decisions: Ints, probabilities: Floats
-    ) -> dict[str, Score]:
-        """Each interval spans two: that of the folds' spread, and that of the rows' number."""
-        labels = self.examples.labels[rows]
-        pooled, scores = all_metrics(labels, decisions, probabilities), {}
-        for name in METRICS:
-            folds = [None if np.isnan(fold[name]) else fold[name] for fold in by_fold]
-            defined = [value for value in folds if value is not None]
-            if len(defined) < 2:
-                scores[name] = Score(defined[0] if defined else None, None, None, folds)
-                continue
-            mean = self.over_folds(defined)
-            trials = self.independent_rows(name, pooled[name], decisions)
-            if name == "log_loss":
-                by_rows, highest = (
-                    loss_range(row_losses(labels, probabilities), decisions != labels, trials),
-                    np.inf,
-                )
-            else:
-                by_rows, highest = wilson(pooled[name], trials), 1.0
-            ends = np.clip([*mean.interval(), *by_rows], 0, highest)
-            scores[name] = Score(mean.mean, float(ends.min()), float(ends.max()), folds)
-        return scores
-
-
-def class_shares(examples: Examples, train: Ints, n_test: int) -> Floats:
-    """The majority baseline's probabilities."""
-    return np.tile(
-        np.bincount(examples.labels[train], minlength=len(examples.classes)) / len(train), (n_test, 1)
-    )

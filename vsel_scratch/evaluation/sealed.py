@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Ints, count_rows
+from vsel_scratch.arrays import Ints, check_same_index, count_rows
+from vsel_scratch.datasets.classes import positions
 from vsel_scratch.errors import InputError
-from vsel_scratch.evaluation.estimators import answers, positions
+from vsel_scratch.evaluation.estimators import answers, check_row_order
 from vsel_scratch.evaluation.model import Model
-from vsel_scratch.statistics.metrics import DECISION_METRICS, all_metrics
+from vsel_scratch.statistics.metrics import DECISION_METRICS, all_metrics, rarer_class
+from vsel_scratch.reading.spelling import spelling_key
 
 
 class SealBroken(RuntimeError):
@@ -23,6 +25,9 @@ class SealedTest:
     def __init__(self, x: Any, y: ArrayLike) -> None:
         if np.shape(y) != (count_rows(x),) or np.size(y) == 0:
             raise InputError(f"expected one label for each of {count_rows(x)} rows; got shape {np.shape(y)}")
+        if pd.isna(np.asarray(y)).any():
+            raise InputError(f"row {pd.isna(np.asarray(y)).argmax()} has no label")
+        check_same_index(x=x, y=y)
         rows = x.copy() if hasattr(x, "shape") else np.array(x)
         self.__contents: tuple[Any, np.ndarray] | None = rows, np.array(y)
 
@@ -58,7 +63,7 @@ def _scores(model: Any, x: Any, y: np.ndarray) -> dict[str, float]:
         classes = np.asarray(getattr(model, "classes_", np.unique(y))).tolist()
         probabilities, decisions = answers(model, x, classes, classes)
     elif callable(decide := getattr(model, "predict", model)):
-        answered = decide(x)
+        check_row_order(x, answered := decide(x))
         scores = {name: metric(y, answered) for name, metric in DECISION_METRICS.items()}
         _labels_among(y, np.unique(answered).tolist())
         return scores
@@ -71,13 +76,17 @@ def _scores(model: Any, x: Any, y: np.ndarray) -> dict[str, float]:
         unseen = pd.factorize(y[labels < 0])[0]
         probabilities = np.pad(probabilities, ((0, 0), (0, unseen.max() + 1)))
         labels[labels < 0] = len(classes) + unseen
-    return all_metrics(labels, decisions, probabilities)
+    positive = model.positive if isinstance(model, Model) and model.threshold else rarer_class(labels)
+    return all_metrics(labels, decisions, probabilities, positive)
 
 
 def _labels_among(y: np.ndarray, classes: list[Any]) -> Ints:
+    """A test label may be a class that the model never saw, unless it looks like one of its classes respelled."""
     labels = positions(y, classes)
-    if (labels < 0).all():
+    strange, keys = pd.unique(y[labels < 0]).tolist(), {spelling_key(str(name)) for name in classes}
+    unmatched = len(np.unique(labels[labels >= 0])) < len(classes)
+    if strange and (unmatched or any(spelling_key(str(label)) in keys for label in strange)):
         raise InputError(
-            f"the model answers {classes[:5]}, and no test label is any of those. Are they spelled alike?"
+            f"the model answers {classes[:5]}, and the test labels include {strange[:5]}. Are they spelled alike?"
         )
     return labels

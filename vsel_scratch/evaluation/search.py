@@ -1,21 +1,20 @@
 """The inner loop of nested cross-validation. `cross_validate` is the outer one, which scores the choosing."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.errors import InputError
+from vsel_scratch.evaluation.fit import Fit
 from vsel_scratch.evaluation.seen import SCORING, Seen
-from vsel_scratch.splitting.stratified import Seed, Split
+from vsel_scratch.splitting.stratified import Split
 from vsel_scratch.statistics.metrics import log_loss
 
-if TYPE_CHECKING:
-    from vsel_scratch.evaluation.procedure import Procedure
+Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -30,37 +29,31 @@ class Search:
     optimiser: tuple[str, ...] = ()
     patience: tuple[int | None, ...] = ()
 
-    def candidates(self, base: Procedure) -> list[Procedure]:
-        if not (self.hidden and self.rate and self.l2):
-            raise InputError("a search needs at least one width, one rate and one L2")
-        if min(self.depth, default=1) < 1:
-            raise InputError(f"a depth must be at least 1; got {min(self.depth)}")
+    def candidates(self) -> list[Settings]:
+        """Every combination, as the settings in which it differs from the procedure."""
+        if min(self.depth, default=1) < 1 or (self.depth and not self.hidden):
+            raise InputError(f"a depth must be at least 1, and needs a width; got {self.depth}")
         layers = dict.fromkeys(
             (width,) * depth if depth > 1 and not isinstance(width, tuple) else width
             for width, depth in product(self.hidden, self.depth or [1])
         )
-        grid = product(
-            layers, self.rate, self.l2, self.optimiser or [base.optimiser], self.patience or [base.patience]
-        )
-        return [
-            replace(
-                base, hidden=hidden, rate=rate, l2=l2, optimiser=optimiser, patience=patience, search=None
-            )
-            for hidden, rate, l2, optimiser, patience in grid
-        ]
+        lists: dict[str, Any] = {"hidden": layers, "rate": self.rate, "l2": self.l2}
+        lists |= {"optimiser": self.optimiser, "patience": self.patience}
+        grid = {name: values for name, values in lists.items() if values}
+        return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
 def choose(
-    candidates: list[Procedure], rows: Examples, folds: list[Split], seed: Seed
-) -> tuple[Procedure, list[Seen]]:
+    candidates: list[Settings], train: Callable[[Settings, Examples], Fit], rows: Examples, folds: list[Split]
+) -> tuple[Settings, list[Seen]]:
     """The candidate with the lowest mean loss on rows that it was not fitted on, and what each trial saw."""
     mean_losses, trials = [], []
     for candidate in candidates:
         losses = []
-        for train, held_out in folds:
-            fit = candidate.stop_early(rows.part(train), seed)
-            features, labels = fit.seen.by(SCORING, rows.part(held_out))
-            losses.append(log_loss(labels, fit.model.probabilities(features, quiet=True)))
+        for fitted_on, held_out in folds:
+            fit = train(candidate, rows.part(fitted_on))
+            scored = fit.seen.by(SCORING, rows.part(held_out))
+            losses.append(log_loss(scored.labels, fit.model.probabilities(scored.features, quiet=True)))
             trials.append(fit.seen)
         mean_losses.append(np.mean(losses))
     return candidates[int(np.argmin(mean_losses))], trials

@@ -37,6 +37,29 @@ class MLP:
             biases.append(2 * limit * rng.random(fan_out) - limit)
         return cls(weights, biases)
 
+    def forward(
+        self, x: Floats, dropout: float = 0.0, rng: np.random.Generator | None = None
+    ) -> list[Floats]:
+        """The activations of every layer, from the input x (n, d) to the logits (n, K)."""
+        activations = [x]
+        for w, b in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            a = np.maximum(activations[-1] @ w + b, 0)
+            if dropout:
+                # Silence units at random, and scale up the rest, so that the mean is as it is without dropout.
+                a = a * (np.random.default_rng(rng).random(a.shape) >= dropout) / (1 - dropout)
+            activations.append(a)
+        return [*activations, activations[-1] @ self.weights[-1] + self.biases[-1]]
+
+    def logits(self, x: Floats) -> Floats:
+        return self.forward(x)[-1]
+
+    def probabilities(self, x: Floats) -> Floats:
+        return softmax(self.logits(x))
+
+    def predict(self, x: Floats) -> Ints:
+        """The most probable class of each row, (n,)."""
+        return self.logits(x).argmax(axis=1)
+
     @property
     def sizes(self) -> tuple[int, ...]:
         """(inputs, hidden..., classes). It raises if the arrays do not fit together."""
@@ -65,29 +88,6 @@ class MLP:
 
     def copy(self) -> "MLP":
         return MLP([w.copy() for w in self.weights], [b.copy() for b in self.biases])
-
-    def forward(
-        self, x: Floats, dropout: float = 0.0, rng: np.random.Generator | None = None
-    ) -> list[Floats]:
-        """The activations of every layer, from the input x (n, d) to the logits (n, K)."""
-        activations = [x]
-        for w, b in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            a = np.maximum(activations[-1] @ w + b, 0)
-            if dropout:
-                # Silence units at random, and scale up the rest, so that the mean is as it is without dropout.
-                a = a * (np.random.default_rng(rng).random(a.shape) >= dropout) / (1 - dropout)
-            activations.append(a)
-        return [*activations, activations[-1] @ self.weights[-1] + self.biases[-1]]
-
-    def logits(self, x: Floats) -> Floats:
-        return self.forward(x)[-1]
-
-    def probabilities(self, x: Floats) -> Floats:
-        return softmax(self.logits(x))
-
-    def predict(self, x: Floats) -> Ints:
-        """The most probable class of each row, (n,)."""
-        return self.logits(x).argmax(axis=1)
 
 
 def backprop(

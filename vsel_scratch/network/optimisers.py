@@ -31,4 +31,3 @@ def adam(slope: Floats, memory: Memory, momentum: float) -> Floats:
 
 
 OPTIMISERS: dict[str, Optimiser] = {"sgd": plain, "adam": adam}
-USUAL_RATES = {"adam": 0.001}  # where a procedure's usual rate would not do

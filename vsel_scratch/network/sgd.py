@@ -24,12 +24,11 @@ def sgd_epoch(
     optimiser: Optimiser = plain,
     momentum: float = 0.0,
     memories: list[Memory] | None = None,
-    count_penalty: bool = True,
 ) -> tuple[float, float]:
     """Visit the rows of x (n, d) once, in `order`, updating `network` in place after each batch.
 
-    Returns the running loss and accuracy: each batch is scored just before its own update. Dropout draws
-    from `rng`. `memories`, one for each parameter, carry the optimiser's state from epoch to epoch.
+    Returns the running loss, without any penalty, and accuracy: each batch is scored just before its own
+    update. Dropout draws from `rng`. `memories`, one a parameter, carry the optimiser's state from epoch to epoch.
     """
     memories = memories or [{} for _ in network.parameters]
     loss_sum, hits = 0.0, 0
@@ -37,9 +36,9 @@ def sgd_epoch(
         batch = order[start : start + batch_size]  # the last one may be short
         activations = network.forward(x[batch], dropout, rng)
         value, gradient = backward(network, activations, labels[batch], loss, dropout=dropout)
-        penalty = penalise(network, gradient, l2, l1)
+        penalise(network, gradient, l2, l1)
         for parameter, slope, memory in zip(network.parameters, gradient.parameters, memories, strict=True):
             parameter -= rate * optimiser(slope, memory, momentum)
-        loss_sum += (value + penalty if count_penalty else value) * len(batch)
+        loss_sum += value * len(batch)
         hits += int((activations[-1].argmax(axis=1) == labels[batch]).sum())
     return loss_sum / len(order), hits / len(order)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Bools, Floats, Ints, as_matrix
+from vsel_scratch.arrays import Bools, Floats, Ints, Names, check_same_index, column_names, finite_matrix, matching_matrix, training_matrix
 from vsel_scratch.errors import InputError
 from vsel_scratch.splitting.stratified import Seed, class_codes
 
@@ -15,15 +15,16 @@ class Imputer:
     """Replaces NaN with the training rows' median, or with 0 if they have no value at all."""
 
     fill: Floats
+    names: Names = None
 
     @classmethod
     def fit(cls, x_train: ArrayLike) -> "Imputer":
-        known = (column[~np.isnan(column)] for column in as_matrix(x_train).T)
-        # In halves, as the sum of the two middle values can overflow.
-        return cls(np.array([2 * np.median(values / 2) if len(values) else 0.0 for values in known]))
+        known = (column[~np.isnan(column)] for column in training_matrix(x_train).T)
+        medians = [np.median(values) if len(values) else 0.0 for values in known]
+        return cls(np.array(medians), column_names(x_train))
 
     def transform(self, x: ArrayLike) -> Floats:
-        matrix = as_matrix(x, columns=len(self.fill))
+        matrix = matching_matrix(x, len(self.fill), self.names)
         return np.where(np.isnan(matrix), self.fill, matrix)
 
 
@@ -33,17 +34,17 @@ class OutlierLimits:
 
     low: Floats
     high: Floats
+    names: Names = None
 
     @classmethod
     def fit(cls, x_train: ArrayLike, tail: float = 0.01) -> "OutlierLimits":
         if not 0 <= tail < 0.5:
             raise InputError(f"the tail must be from 0 to under 0.5; got {tail}")
-        return cls(
-            *2 * np.quantile(_complete(x_train) / 2, [tail, 1 - tail], axis=0)
-        )  # halves cannot overflow
+        low, high = np.quantile(finite_matrix(x_train), [tail, 1 - tail], axis=0)
+        return cls(low, high, column_names(x_train))
 
     def transform(self, x: ArrayLike) -> Floats:
-        return np.clip(as_matrix(x, columns=len(self.low)), self.low, self.high)
+        return np.clip(matching_matrix(x, len(self.low), self.names), self.low, self.high)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,22 +52,25 @@ class FeatureSelector:
     """Keeps the k columns whose class means lie furthest apart, for their spread (the ANOVA F's order)."""
 
     kept: Bools
+    names: Names = None
 
     @classmethod
     def fit(cls, x_train: ArrayLike, y_train: ArrayLike, k: int) -> "FeatureSelector":
-        x, (classes, labels) = _complete(x_train), class_codes(y_train)
+        check_same_index(x_train=x_train, y_train=y_train)
+        x, (classes, labels) = finite_matrix(x_train), class_codes(y_train)
         if k < 1 or len(labels) != len(x):
             raise InputError(f"expected k of at least 1 and {len(x)} labels; got {k} and {len(labels)}")
         centred = x - x.mean(axis=0)
-        between = sum(
-            centred[labels == c].sum(axis=0) ** 2 / (labels == c).sum() for c in range(len(classes))
-        )
-        varies = np.ptp(x, axis=0) > 0
-        explained = np.divide(between, (centred**2).sum(axis=0), out=np.full(x.shape[1], -1.0), where=varies)
-        return cls(np.isin(np.arange(x.shape[1]), np.argsort(-explained, kind="stable")[:k]))
+        by_class = (centred[labels == c] for c in range(len(classes)))
+        between = sum(rows.sum(axis=0) ** 2 / len(rows) for rows in by_class)
+        total = (centred**2).sum(axis=0)
+        # The share of each column's variance that lies between the classes. A constant column comes last.
+        explained = np.divide(between, total, out=np.full(len(total), -1.0), where=np.ptp(x, axis=0) > 0)
+        best = np.argsort(-explained, kind="stable")[:k]
+        return cls(np.isin(np.arange(len(total)), best), column_names(x_train))
 
     def transform(self, x: ArrayLike) -> Floats:
-        return as_matrix(x, columns=len(self.kept))[:, self.kept]
+        return matching_matrix(x, len(self.kept), self.names)[:, self.kept]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,20 +79,19 @@ class PCA:
 
     mean: Floats
     components: Floats  # (k, d)
+    names: Names = None
 
     @classmethod
     def fit(cls, x_train: ArrayLike, k: int) -> "PCA":
-        x = _complete(x_train)
+        x = finite_matrix(x_train)
         if k < 1:
             raise InputError(f"PCA needs at least 1 component; got {k}")
         mean = x.mean(axis=0)
         components = np.linalg.svd(x - mean, full_matrices=False).Vh[:k]
-        # A direction's sign is arbitrary; fix it, so that results do not depend on the LAPACK in use.
-        largest = components[np.arange(len(components)), np.abs(components).argmax(axis=1)]
-        return cls(mean, components * np.sign(largest)[:, None])
+        return cls(mean, _with_fixed_signs(components), column_names(x_train))
 
     def transform(self, x: ArrayLike) -> Floats:
-        return (as_matrix(x, columns=len(self.mean)) - self.mean) @ self.components.T
+        return (matching_matrix(x, len(self.mean), self.names) - self.mean) @ self.components.T
 
 
 def oversample(y_train: ArrayLike, *, seed: Seed = 0) -> Ints:
@@ -104,8 +107,7 @@ def oversample(y_train: ArrayLike, *, seed: Seed = 0) -> Ints:
     return np.concatenate([np.arange(len(labels)), *repeats])
 
 
-def _complete(x_train: ArrayLike) -> Floats:
-    x = as_matrix(x_train)
-    if not np.isfinite(x).all():
-        raise InputError("the training rows hold a missing or infinite value; impute first")
-    return x
+def _with_fixed_signs(components: Floats) -> Floats:
+    """A direction's sign is arbitrary. Making its largest entry positive gives every machine the same one."""
+    largest = components[np.arange(len(components)), np.abs(components).argmax(axis=1)]
+    return components * np.sign(largest)[:, None]

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Floats, Ints
+from vsel_scratch.arrays import Floats, Ints, check_same_index, is_missing
 from vsel_scratch.errors import InputError, whole_number
 from vsel_scratch.splitting.stratified import Seed, Split, class_codes, holdout_size, warn_of_rare_classes
 
 
-def group_kfold(y: ArrayLike, groups: ArrayLike, k: int, *, seed: Seed = 0) -> Iterator[Split]:
+def group_kfold(y: ArrayLike, groups: ArrayLike, k: int, *, seed: Seed = 0, quiet: bool = False) -> Iterator[Split]:
     """Yield k pairs (train, test). Groups stay whole, and classes are as even as the groups allow."""
     if (k := whole_number("k", k)) < 2:
         raise InputError(f"k must be at least 2; got {k}")
     fold = _deal_groups(y, groups, np.full(k, 1 / k), seed)
-    warn_of_rare_classes(*class_codes(y), k)
+    if not quiet:
+        warn_of_rare_classes(*class_codes(y), k)
     return ((np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(k))
 
 
@@ -29,6 +29,7 @@ def group_holdout(y: ArrayLike, groups: ArrayLike, fraction: float, *, seed: See
 
 def _deal_groups(y: ArrayLike, groups: ArrayLike, shares: Floats, seed: Seed) -> Ints:
     """Each row's part. Large groups go first, each to the part that most lacks its classes."""
+    check_same_index(y=y, groups=groups)
     (classes, labels), group_of = class_codes(y), group_codes(groups)
     if len(group_of) != len(labels):
         raise InputError(f"there are {len(labels)} labels but {len(group_of)} group entries")
@@ -59,7 +60,9 @@ def _crowding(filled: Floats, group: Floats, shares: Floats) -> Floats:
 
 def group_codes(groups: ArrayLike) -> Ints:
     """Groups numbered from 0, in order of appearance."""
-    codes = pd.factorize(pd.Series(groups))[0]
-    if (codes < 0).any():
-        raise InputError(f"row {codes.argmin()} has no group")
-    return codes
+    numbers: dict[object, int] = {}
+    codes = [numbers.setdefault(group, len(numbers)) for group in np.asarray(groups, dtype=object).tolist()]
+    for group, number in numbers.items():
+        if is_missing(group):
+            raise InputError(f"row {codes.index(number)} has no group")
+    return np.array(codes, dtype=int)

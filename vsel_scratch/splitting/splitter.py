@@ -1,16 +1,14 @@
 """Choose a kind of split once, and get hold-outs, folds, repeats and nested folds of that kind."""
 
 import math
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Ints
-from vsel_scratch.errors import DataWarning, InputError, whole_number
-from vsel_scratch.splitting.foreign import CV
+from vsel_scratch.arrays import Ints, check_same_index
+from vsel_scratch.errors import InputError, whole_number
 from vsel_scratch.splitting.groups import group_codes, group_holdout, group_kfold
 from vsel_scratch.splitting.stratified import Seed, Split, stratified_holdout, stratified_kfold, substream
 from vsel_scratch.splitting.times import time_holdout, time_splits, time_stamps
@@ -30,65 +28,39 @@ class Splitter:
     times: ArrayLike | None = None
     gap: float = 0
 
-    @property
-    def kind(self) -> str:
-        parts = [
-            name for name, given in (("grouped", self.groups), ("time", self.times)) if given is not None
-        ]
-        return " and ".join(parts) or "stratified"
-
-    def within(self, rows: Ints) -> "Splitter":
-        groups = None if self.groups is None else group_codes(self.groups)[rows]
-        return Splitter(groups, None if self.times is None else time_stamps(self.times)[rows], self.gap)
-
-    def most_folds(self, y: ArrayLike) -> int:
-        """The largest k for which folds exist."""
-        if self.times is not None:
-            return len(np.unique(time_stamps(self.times))) - 1
-        return np.size(y) if self.groups is None else int(group_codes(self.groups).max()) + 1
-
-    def usual_folds(self, y: ArrayLike) -> int:
-        """10, or as many as the groups or times allow."""
-        most = self.most_folds(y)
-        # In time, the first training block needs two stamps of its own for early stopping.
-        return max(2, min(10, most if self.times is None else (most + 1) // 3))
-
-    def folds(self, y: ArrayLike, k: int, *, seed: Seed = 0) -> list[Split]:
-        self.check_length(y)
-        k = whole_number("k", k)
-        if self.times is not None:
-            return [self._part_groups(*split, seed) for split in time_splits(self.times, k, gap=self.gap)]
-        if self.groups is not None:
-            return list(group_kfold(y, self.groups, k, seed=seed))
-        return list(stratified_kfold(y, k, seed=seed))
+    def three_way(
+        self, y: ArrayLike, *, test: float = 0.2, validation: float = 0.25, seed: Seed = 0
+    ) -> tuple[Ints, Ints, Ints]:
+        """(train, validation, test). The test set is reserved first; `validation` is a share of the rest."""
+        rest, test_rows = self.holdout(y, test, seed=substream(seed, 0))
+        train, held = self.within(rest).holdout(np.asarray(y)[rest], validation, seed=substream(seed, 1))
+        return rest[train], rest[held], test_rows
 
     def holdout(self, y: ArrayLike, fraction: float, *, seed: Seed = 0) -> Split:
-        self.check_length(y)
+        """(kept, held out), holding out about `fraction` of the rows."""
+        self.check_rows(y)
         if self.times is not None:
             return self._part_groups(*time_holdout(self.times, fraction, gap=self.gap), seed)
         if self.groups is not None:
             return group_holdout(y, self.groups, fraction, seed=seed)
         return stratified_holdout(y, fraction, seed=seed)
 
-    def three_way(
-        self, y: ArrayLike, *, test: float = 0.2, validation: float = 0.25, seed: Seed = 0
-    ) -> tuple[Ints, Ints, Ints]:
-        """(train, validation, test). The test set is reserved first; `validation` is a share of the rest."""
-        rest, held = self.holdout(y, test, seed=substream(seed, 0))
-        train, watched = self.within(rest).holdout(np.asarray(y)[rest], validation, seed=substream(seed, 1))
-        return rest[train], rest[watched], held
+    def folds(self, y: ArrayLike, k: int, *, seed: Seed = 0, quiet: bool = False) -> list[Split]:
+        """k pairs (train, test)."""
+        self.check_rows(y)
+        if self.times is not None:
+            return [self._part_groups(*split, seed) for split in time_splits(self.times, k, gap=self.gap)]
+        if self.groups is not None:
+            return list(group_kfold(y, self.groups, k, seed=seed, quiet=quiet))
+        return list(stratified_kfold(y, k, seed=seed, quiet=quiet))
 
     def repeated(self, y: ArrayLike, k: int, repeats: int, *, seed: Seed = 0) -> list[Split]:
         """k folds, dealt afresh `repeats` times."""
         if not 1 <= (repeats := whole_number("repeats", repeats)) <= MOST_REPEATS:
             raise InputError(f"repeats must be at least 1 and at most {MOST_REPEATS}; got {repeats}")
         if repeats > 1 and self.times is not None:
-            raise InputError("folds in time are the same on every repeat, which would only feign precision")
+            raise InputError("folds in time are the same on every repeat, so repeating them adds nothing")
         return [split for i in range(repeats) for split in self.folds(y, k, seed=substream(seed, i))]
-
-    def cv(self, k: int = 10, *, repeats: int = 1, seed: Seed = 0) -> CV:
-        """For scikit-learn's `cv=`: the very folds of `cross_validate(..., folds=k, repeats=repeats, seed=seed)`."""
-        return CV(self, whole_number("k", k), whole_number("repeats", repeats), seed)
 
     def nested(
         self, y: ArrayLike, k: int, inner_k: int, *, seed: Seed = 0
@@ -104,9 +76,30 @@ class Splitter:
 
     def inner_folds(self, y: ArrayLike, k: int, *, seed: Seed = 0) -> list[Split]:
         """Up to k folds, without repeating the outer split's warnings."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DataWarning)
-            return self.folds(y, min(k, max(2, self.most_folds(y))), seed=seed)
+        return self.folds(y, min(k, max(2, self.most_folds(y))), seed=seed, quiet=True)
+
+    def within(self, rows: Ints) -> "Splitter":
+        """The same kind of split, for those rows alone."""
+        groups = None if self.groups is None else group_codes(self.groups)[rows]
+        times = None if self.times is None else time_stamps(self.times)[rows]
+        return replace(self, groups=groups, times=times)
+
+    @property
+    def kind(self) -> str:
+        given = {"grouped": self.groups, "time": self.times}
+        return " and ".join(name for name, column in given.items() if column is not None) or "stratified"
+
+    def most_folds(self, y: ArrayLike) -> int:
+        """The largest k for which folds exist."""
+        if self.times is not None:
+            return len(np.unique(time_stamps(self.times))) - 1
+        return np.size(y) if self.groups is None else int(group_codes(self.groups).max()) + 1
+
+    def usual_folds(self, y: ArrayLike) -> int:
+        """10, or as many as the groups or times allow."""
+        most = self.most_folds(y)
+        # In time, the first training block should have two stamps of its own, for early stopping.
+        return max(2, min(10, most if self.times is None else (most + 1) // 3))
 
     def _part_groups(self, past: Ints, future: Ints, seed: Seed) -> Split:
         """A group with rows on both sides of a cut in time keeps one side, drawn by lot."""
@@ -125,7 +118,8 @@ class Splitter:
             raise InputError("one group holds all the rows around a cut in time, so no split respects both")
         return past, future
 
-    def check_length(self, y: ArrayLike) -> None:
+    def check_rows(self, y: ArrayLike) -> None:
+        check_same_index(y=y, groups=self.groups, times=self.times)
         for name, given in (("groups", self.groups), ("times", self.times)):
             if given is not None and np.size(given) != np.size(y):
                 raise InputError(f"there are {np.size(y)} labels but {np.size(given)} {name}")

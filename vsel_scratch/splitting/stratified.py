@@ -13,15 +13,17 @@ Split = tuple[Ints, Ints]
 Seed = int | Sequence[int]
 
 
-def stratified_kfold(y: ArrayLike, k: int, *, seed: Seed = 0) -> Iterator[Split]:
+def stratified_kfold(y: ArrayLike, k: int, *, seed: Seed = 0, quiet: bool = False) -> Iterator[Split]:
     """Yield k pairs (train, test). Each row is tested once.
 
-    Between any two test folds, the sizes and each class's counts differ by at most 1.
+    Between any two test folds, the sizes and each class's counts differ by at most 1. A class with fewer than
+    k rows gets a warning, unless `quiet`.
     """
     (classes, labels), k = class_codes(y), whole_number("k", k)
     if not 2 <= k <= len(labels):
         raise InputError(f"cannot make {k} folds from {len(labels)} rows: k must be from 2 to the row count")
-    warn_of_rare_classes(classes, labels, k)
+    if not quiet:
+        warn_of_rare_classes(classes, labels, k)
     # Deal the rows like cards, one class after another, each class going on where the last one stopped.
     fold = np.empty(len(labels), dtype=int)
     fold[_shuffled_by_class(labels, np.random.default_rng(seed))] = np.arange(len(labels)) % k

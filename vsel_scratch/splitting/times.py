@@ -1,17 +1,14 @@
 """Splits in time: train on the past, and test on the future."""
 
 from collections.abc import Iterator
+from datetime import date, datetime
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
-from pandas.api.types import is_timedelta64_dtype
 
 from vsel_scratch.arrays import Floats
 from vsel_scratch.errors import InputError, whole_number
-from vsel_scratch.reading.columns import read_columns
-from vsel_scratch.reading.dates import as_numbers
 from vsel_scratch.splitting.stratified import Split, holdout_size
 
 
@@ -22,16 +19,7 @@ def time_splits(times: ArrayLike, k: int, *, gap: float = 0) -> Iterator[Split]:
     for dates, are in neither part.
     """
     stamps, k = time_stamps(times), whole_number("k", k)
-    distinct, counts = np.unique(stamps, return_counts=True)
-    if not 1 <= k < len(distinct):
-        raise InputError(
-            f"{k} folds in time need at least {k + 1} different times; there are {len(distinct)}"
-        )
-    rows_before, starts = np.cumsum(counts) - counts, [0]
-    for block in range(1, k + 1):
-        nearest = int(np.abs(rows_before - block * len(stamps) / (k + 1)).argmin())
-        starts.append(min(max(nearest, starts[-1] + 1), len(distinct) - (k + 1 - block)))
-    edges = [*distinct[starts[1:]], np.inf]
+    edges = [*_block_starts(stamps, k), np.inf]
     return iter([_cut(stamps, start, end, gap) for start, end in pairwise(edges)])
 
 
@@ -54,24 +42,36 @@ def _cut(stamps: Floats, start: float, end: float, gap: float) -> Split:
     return past, np.flatnonzero((stamps >= start) & (stamps < end))
 
 
-def read_times(times: ArrayLike) -> pd.Series:
-    """Times as numbers or datetimes. They are read as a file's time column is, so text will do."""
-    try:
-        column = pd.Series(times).infer_objects()
-    except (TypeError, ValueError) as error:
-        raise InputError(f"times must be numbers or dates, one a row: {error}") from error
-    if isinstance(column.dtype, pd.PeriodDtype):
-        return column.dt.to_timestamp()
-    if is_timedelta64_dtype(column):
-        return column
-    name = "times" if column.name is None else str(column.name)
-    typed = read_columns(column.reset_index(drop=True).to_frame(name), {name: "time"})[name]
-    return typed.set_axis(column.index).rename(column.name)
+def _block_starts(stamps: Floats, k: int) -> Floats:
+    """The first time of each block but the earliest. The k + 1 blocks are as equal in rows as the ties allow."""
+    distinct, counts = np.unique(stamps, return_counts=True)
+    if not 1 <= k < len(distinct):
+        raise InputError(f"{k} folds in time need at least {k + 1} different times; there are {len(distinct)}")
+    rows_before, starts = np.cumsum(counts) - counts, [0]
+    for block in range(1, k + 1):
+        nearest = int(np.abs(rows_before - block * len(stamps) / (k + 1)).argmin())
+        latest = len(distinct) - (k + 1 - block)  # which still leaves a time for each later block
+        starts.append(min(max(nearest, starts[-1] + 1), latest))
+    return distinct[starts[1:]]
 
 
 def time_stamps(times: ArrayLike) -> Floats:
-    """Times as numbers; dates count in days."""
-    stamps = as_numbers(read_times(times))
-    if not np.isfinite(stamps).all():
-        raise InputError(f"row {np.isfinite(stamps).argmin()} has no time")
-    return stamps
+    """Times as numbers. Dates and durations count in days."""
+    array = np.asarray(times)
+    if array.dtype == object and all(isinstance(time, date) for time in array):
+        array = np.array([_in_utc(time) for time in array], dtype="datetime64[us]")
+    if array.dtype.kind == "M":
+        array = array - np.datetime64("1970-01-01")
+    if array.dtype.kind == "m":
+        array = array / np.timedelta64(1, "D")
+    if array.dtype.kind not in "biuf" or array.ndim != 1:
+        raise InputError("times must be numbers or dates, one a row. Splitter(times=...) reads text too")
+    if not np.isfinite(array).all():
+        raise InputError(f"row {np.isfinite(array).argmin()} has no time")
+    return array.astype(float)
+
+
+def _in_utc(time: date) -> date:
+    if isinstance(time, datetime) and (offset := time.utcoffset()) is not None:
+        return time.replace(tzinfo=None) - offset
+    return time

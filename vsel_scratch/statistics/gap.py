@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from vsel_scratch.arrays import Floats
+from vsel_scratch.arrays import Floats, check_same_index
 from vsel_scratch.errors import InputError
 
 ALPHA = 0.05
@@ -29,6 +29,7 @@ def gap_test(
     `exact=False` takes Wilcoxon's normal approximation, and `normality_of_gaps=False` runs
     Shapiro-Wilk on each sample.
     """
+    check_same_index(selected=selected, best=best)
     low, high = np.asarray(selected, dtype=float), np.asarray(best, dtype=float)
     if low.ndim != 1 or low.shape != high.shape or len(low) < 2:
         raise InputError(f"expected two lists of 2 or more folds; got shapes {low.shape} and {high.shape}")

@@ -42,6 +42,8 @@ def effective_rows(metric: str, value: float, support: Ints) -> float:
         shared = (1 - value) / (2 - value) + value / (1 + value)
         per_class = own * others / (1 + (own.sum() / 2 - 1) * shared)
         return float(per_class[0] if len(own) == 2 else len(own) ** 2 / (1 / per_class).sum() / 2)
+    if metric == "average_precision" and len(own) == 2:  # it is the rarer class's alone
+        return float(own.min())
     return float(len(own) ** 2 / (1 / own).sum())  # a mean over classes, which the rarest dominates
 
 

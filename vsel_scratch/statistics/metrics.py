@@ -1,10 +1,9 @@
 """Scores of predictions. Labels and decisions are class numbers (n,); probabilities are (n, K)."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Floats, Ints
+from vsel_scratch.arrays import Floats, Ints, check_same_index, is_missing
 from vsel_scratch.errors import InputError
 from vsel_scratch.training.trajectory import Counts
 
@@ -15,35 +14,8 @@ def confusion_matrix(labels: ArrayLike, decisions: ArrayLike, n_classes: int) ->
     return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
-def _plain(values: ArrayLike) -> np.ndarray:
-    """As numbers or as text, however they were stored."""
-    if pd.isna(np.asarray(values)).any():
-        raise InputError("a label or decision is missing")
-    array = np.array(np.asarray(values).tolist())
-    return array if array.dtype.kind in "biuf" else array.astype(str)
-
-
-def _counts(labels: ArrayLike, decisions: ArrayLike) -> Counts:
-    if np.ndim(labels) != 1 or np.shape(labels) != np.shape(decisions) or np.size(labels) == 0:
-        raise InputError(
-            f"expected a decision a label; got shapes {np.shape(labels)} and {np.shape(decisions)}"
-        )
-    known, given = _plain(labels), _plain(decisions)
-    if (known.dtype.kind == "U") != (given.dtype.kind == "U"):
-        raise InputError(
-            f"labels such as {known[0].item()!r} can never equal decisions such as {given[0].item()!r}"
-        )
-    if given.dtype.kind == "f" and ((given % 1 != 0) & ~np.isin(given, known)).any():
-        raise InputError(
-            "expected decisions, and got what look like probabilities; choose a class for each row first"
-        )
-    classes, codes = np.unique(np.concatenate([known, given]), return_inverse=True)
-    truth, guess = np.split(codes, 2)
-    matrix = confusion_matrix(truth, guess, len(classes))
-    return Counts(np.diag(matrix)[None], matrix.sum(axis=0)[None], matrix.sum(axis=1))
-
-
 def accuracy(labels: ArrayLike, decisions: ArrayLike) -> float:
+    """The share of decisions that equal their label."""
     return float(_counts(labels, decisions).accuracy[0])
 
 
@@ -107,11 +79,60 @@ def row_losses(labels: ArrayLike, probabilities: ArrayLike) -> Floats:
     )
 
 
+DECISION_METRICS = {"accuracy": accuracy, "balanced_accuracy": balanced_accuracy, "f1": f1}
+METRICS = (*DECISION_METRICS, "roc_auc", "log_loss", "average_precision")
+
+
+def all_metrics(labels: Ints, decisions: Ints, probabilities: Floats, positive: int) -> dict[str, float]:
+    """With two classes, average precision is that of the class `positive`."""
+    scores = {name: metric(labels, decisions) for name, metric in DECISION_METRICS.items()}
+    if probabilities.shape[1] == 2:
+        precision = average_precision(labels == positive, probabilities[:, positive])
+    else:
+        precision = average_precision(labels, probabilities)
+    ranking, loss = roc_auc(labels, probabilities), log_loss(labels, probabilities)
+    return scores | {"roc_auc": ranking, "log_loss": loss, "average_precision": precision}
+
+
+def rarer_class(labels: Ints) -> int:
+    """Of the classes 0 and 1, the one with fewer rows; 1 if they are level."""
+    return int(np.sum(labels == 1) <= np.sum(labels == 0))
+
+
+def _plain(values: ArrayLike) -> np.ndarray:
+    """As numbers or as text, however they were stored."""
+    if any(map(is_missing, set(np.asarray(values).tolist()))):
+        raise InputError("a label or decision is missing")
+    array = np.array(np.asarray(values).tolist())
+    return array if array.dtype.kind in "biuf" else array.astype(str)
+
+
+def _counts(labels: ArrayLike, decisions: ArrayLike) -> Counts:
+    if np.ndim(labels) != 1 or np.shape(labels) != np.shape(decisions) or np.size(labels) == 0:
+        raise InputError(
+            f"expected a decision a label; got shapes {np.shape(labels)} and {np.shape(decisions)}"
+        )
+    check_same_index(labels=labels, decisions=decisions)
+    known, given = _plain(labels), _plain(decisions)
+    if (known.dtype.kind == "U") != (given.dtype.kind == "U"):
+        raise InputError(
+            f"labels such as {known[0].item()!r} can never equal decisions such as {given[0].item()!r}"
+        )
+    if given.dtype.kind == "f" and ((given % 1 != 0) & ~np.isin(given, known)).any():
+        raise InputError(
+            "expected decisions, and got what look like probabilities; choose a class for each row first"
+        )
+    classes, codes = np.unique(np.concatenate([known, given]), return_inverse=True)
+    truth, guess = np.split(codes, 2)
+    matrix = confusion_matrix(truth, guess, len(classes))
+    return Counts(np.diag(matrix)[None], matrix.sum(axis=0)[None], matrix.sum(axis=1))
+
+
 def _checked(labels: ArrayLike, probabilities: ArrayLike) -> tuple[Ints, Floats]:
+    check_same_index(labels=labels, probabilities=probabilities)
     truth, scores = np.asarray(labels), np.asarray(probabilities, dtype=float)
-    if (
-        scores.ndim == 1
-    ):  # the second class's score, of two. Subtracting it from 1 would round tiny ones together.
+    if scores.ndim == 1:
+        # The second class's score, of two. Subtracting it from 1 would round tiny ones together.
         scores = np.column_stack([-scores, scores])
     if scores.ndim != 2 or scores.size == 0 or np.isnan(scores).any():
         raise InputError(
@@ -124,30 +145,3 @@ def _checked(labels: ArrayLike, probabilities: ArrayLike) -> tuple[Ints, Floats]
     return truth.astype(int), scores
 
 
-DECISION_METRICS = {"accuracy": accuracy, "balanced_accuracy": balanced_accuracy, "f1": f1}
-METRICS = (*DECISION_METRICS, "roc_auc", "log_loss", "average_precision")
-
-
-def all_metrics(labels: Ints, decisions: Ints, probabilities: Floats) -> dict[str, float]:
-    scores = {name: metric(labels, decisions) for name, metric in DECISION_METRICS.items()}
-    return scores | {
-        metric.__name__: metric(labels, probabilities) for metric in (roc_auc, log_loss, average_precision)
-    }
-
-
-def best_threshold(labels: Ints, probability: Floats, metric: str) -> float:
-    """The cut on the second class's probability that maximises a metric; of equals, the nearest to 0.5."""
-    if len(np.unique(labels)) < 2:
-        return 0.5
-    distinct = np.unique(probability)
-    cuts = np.append((distinct[1:] + distinct[:-1]) / 2, 0.5)
-    below = [np.searchsorted(np.sort(probability[labels == c]), cuts, "right") for c in (0, 1)]
-    support, negatives = np.bincount(labels), below[0] + below[1]
-    counts = Counts(
-        np.column_stack([below[0], support[1] - below[1]]),
-        np.column_stack([negatives, len(labels) - negatives]),
-        support,
-    )
-    scores = getattr(counts, "macro_f1" if metric == "f1" else metric)
-    best = cuts[scores >= scores.max() - 1e-12]
-    return float(best[np.abs(best - 0.5).argmin()])

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vsel_scratch import kernel
-from vsel_scratch.arrays import Floats, Ints
+from vsel_scratch.arrays import Floats, Ints, check_same_index
 from vsel_scratch.errors import InputError
 from vsel_scratch.preprocessing.scaler import Scaler
 from vsel_scratch.splitting.stratified import class_codes
@@ -16,6 +16,7 @@ def gdv(x: ArrayLike, y: ArrayLike) -> float:
     Columns are z-scored and halved first. 0 means mixed classes; more negative is better separated.
     Every pair of rows is measured, in memory linear in n.
     """
+    check_same_index(x=x, y=y)
     points = np.ascontiguousarray(Scaler.fit(x).transform(x) / 2)
     classes, labels = class_codes(y)
     sizes = np.bincount(labels)

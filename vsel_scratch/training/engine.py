@@ -1,6 +1,6 @@
 """What a `Run` asks of an engine, and what it hands to one. An engine knows no rule, file or dataset."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,16 +17,17 @@ Labelled = tuple[Floats, Ints]  # inputs (n, d) and labels (n,)
 
 @dataclass(frozen=True)
 class SGD:
-    """The settings of minibatch SGD. The defaults are the study's, but for its fit stop."""
+    """The settings of minibatch SGD. The defaults are the study's, except that it sets `fit_stop`."""
 
     loss: str | Loss = "ce"  # a name, or any function like `cross_entropy`
     rate: float = 0.01
     l2: float = 0.0
-    fit_stop: bool = False  # end the run once 99.9% of an epoch's training rows were right
-    momentum: float = 0.0
-    optimiser: str = "sgd"
+    _: KW_ONLY
     l1: float = 0.0
     dropout: float = 0.0  # the share of hidden units silenced for each training row
+    optimiser: str = "sgd"
+    momentum: float = 0.0
+    fit_stop: bool = False  # end the run once 99.9% of an epoch's training rows were right
 
     def __post_init__(self) -> None:
         if not callable(self.loss) and self.loss not in LOSSES:

@@ -13,7 +13,11 @@ import numpy as np
 
 from vsel_scratch.arrays import Floats, Ints
 from vsel_scratch.errors import InputError
-from vsel_scratch.network.losses import Loss
+from vsel_scratch.network.gradcheck import central_differences, relative_error
+from vsel_scratch.network.losses import LOSSES, Loss, one_hot
+
+_CHECKED_ROWS = 8
+_GRADIENT_TOLERANCE = 0.02  # wide enough for a loss that computes in float32
 
 
 def name_of(given: str | Callable[..., Any]) -> str:
@@ -25,7 +29,9 @@ def name_of(given: str | Callable[..., Any]) -> str:
 
 
 def check_loss(loss: Loss, n_classes: int) -> None:
-    """NumPy would broadcast a gradient of the wrong shape without a word."""
+    """Refuse a gradient of the wrong shape, which NumPy would broadcast, or one that is not the value's."""
+    if loss in LOSSES.values():
+        return
     logits, labels = probe(n_classes)
     try:
         value, gradient = loss(logits, labels)
@@ -37,6 +43,30 @@ def check_loss(loss: Loss, n_classes: int) -> None:
     if not sound:
         raise InputError(
             f"the loss {name_of(loss)} must return one number, and a gradient shaped like the logits"
+        )
+    few, their_labels = logits[:_CHECKED_ROWS].copy(), labels[:_CHECKED_ROWS]
+    with np.errstate(all="ignore"):
+        measured = central_differences(lambda: loss(few.copy(), their_labels)[0], few, step=1e-3)
+        error_size = relative_error(measured, np.asarray(loss(few, their_labels)[1]))
+    if error_size > _GRADIENT_TOLERANCE:
+        raise InputError(
+            f"the gradient of the loss {name_of(loss)} is not that of its value: the relative error is "
+            f"{error_size:.2f}. Check its sign, and that both are means over the rows"
+        )
+
+
+def check_criterion(name: str, criterion: Callable[..., Any], n_classes: int) -> None:
+    """Refuse a criterion for which higher is better, since early stopping would keep the worst epoch."""
+    labels = probe(n_classes)[1]
+    right = 3 * one_hot(labels, n_classes)
+    try:
+        good, bad = (score_logits(name, criterion, z, labels) for z in (right, np.roll(right, 1, axis=1)))
+    except InputError:  # it may work on the validation rows only; if not, the first epoch says so
+        return
+    if good > bad and not np.isclose(good, bad):
+        raise InputError(
+            f"lower must be better, but the criterion {name} gives right answers {good:.3g} and wrong ones "
+            f"{bad:.3g}. Return its negative"
         )
 
 

@@ -76,7 +76,6 @@ class NumpyEngine:
             optimiser=OPTIMISERS[sgd.optimiser],
             momentum=sgd.momentum,
             memories=state.memories,
-            count_penalty=False,
         )
 
 

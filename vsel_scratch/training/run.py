@@ -13,12 +13,12 @@ from vsel_scratch.network.record import DIVERGED, RUNNING, Log
 from vsel_scratch.splitting.stratified import Seed
 from vsel_scratch.training.criteria import OfLogits, to_record
 from vsel_scratch.training.engine import SGD, Checkpoint, Engine, Labelled
-from vsel_scratch.training.functions import check_loss, score_logits
+from vsel_scratch.training.functions import check_criterion, check_loss, score_logits
 from vsel_scratch.training.numpy_engine import NumpyEngine
 from vsel_scratch.training.trajectory import Counts, Curves, Trajectory
 
 ENGINES = ("kernel", "numpy")
-_STUDYS = SGD()
+_PLAIN_SGD = SGD()
 _MOST_LOGITS = 4_000_000  # held at once for further criteria
 
 
@@ -43,7 +43,7 @@ class Run:
         validation: Labelled | None = None,
         test: Labelled | None = None,
         *,
-        sgd: SGD = _STUDYS,
+        sgd: SGD = _PLAIN_SGD,
         seed: Seed = 0,
         engine: str | None = None,
         criteria: Iterable[str | OfLogits] | Mapping[str, OfLogits] = (),
@@ -77,6 +77,8 @@ class Run:
         """Record these criteria too. It must be asked before the first epoch."""
         if self.epochs or (criteria and len(self._labels[1]) == 0):
             raise InputError("a criterion needs validation rows, and a run that has not begun")
+        for name, criterion in criteria.items():
+            check_criterion(name, criterion, self.n_classes)
         self.criteria |= criteria
         self._recorded = {name: [] for name in self.criteria}
 
