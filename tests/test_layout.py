@@ -1,7 +1,10 @@
 """The layers of the package."""
 
 import ast
+import graphlib
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import vsel_scratch
@@ -9,11 +12,13 @@ import vsel_scratch
 PACKAGE = Path(vsel_scratch.__file__).parent
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    *("errors", "windows", "files", "outputs", "arrays", "__init__"),
-    *("reading", "network", "kernel", "splitting", "preprocessing", "training", "statistics"),
-    *("datasets", "evaluation", "leakage", "guarded", "study", "analysis"),
+    *("errors", "windows", "files", "outputs", "arrays", "cores", "__init__"),
+    *("network", "kernel", "splitting", "preprocessing", "training", "statistics"),
+    *("reading", "datasets", "evaluation", "leakage", "guarded", "study", "analysis"),
     *("running", "tracing", "course", "report", "replication", "cli", "__main__"),
 ]
+TEXTBOOK = ("network", "kernel", "splitting", "preprocessing", "training", "statistics")
+CALLED_BY_SCIKIT_LEARN = ("splitter.py", "classifier.py")
 
 
 def imports(path):
@@ -29,10 +34,37 @@ def test_imports_point_one_way_and_only_the_kernel_knows_numba():
         layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for name in imports(path):
             top, _, rest = name.partition(".")
-            assert top not in ("sklearn", "torch", "jax"), path
+            assert top not in ("torch", "jax"), path
+            assert top != "sklearn" or layer == "tracing" or path.name in CALLED_BY_SCIKIT_LEARN, path
             assert top not in ("numba", "llvmlite") or layer == "kernel", path
             if top == "vsel_scratch" and rest != "__version__":
                 assert LAYERS.index(rest.partition(".")[0] or "__init__") <= LAYERS.index(layer), (path, name)
+
+
+def test_the_textbook_loads_neither_pandas_nor_anything_that_reads_a_file():
+    modules = [
+        f"vsel_scratch.{path.parent.name}.{path.stem}"
+        for layer in TEXTBOOK
+        for path in (PACKAGE / layer).glob("[a-z]*.py")
+    ]
+    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    ours = {name.split(".")[1] for name in loaded if name.startswith("vsel_scratch.")}
+    assert ours == {*TEXTBOOK, "arrays", "errors"} and "pandas" not in loaded
+
+
+def test_no_modules_import_each_other():
+    names = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    needs = {
+        module: {name if name in names else name.rpartition(".")[0] for name in imports(path)} & set(names)
+        for module, path in names.items()
+    }
+    assert len(list(graphlib.TopologicalSorter(needs).static_order())) == len(names)
 
 
 def test_the_readme_gives_every_make_target_a_plain_equivalent():

@@ -1,6 +1,7 @@
 # The public names. Editors and type checkers read this file, and so does __init__.py.
 from .analysis.selections import score_rule as score_rule
 from .datasets.catalog import load_dataset as load_dataset
+from .datasets.splitter import Splitter as Splitter
 from .datasets.table import Table as Table
 from .datasets.user_file import load_user_table as load_user_table
 from .errors import DataWarning as DataWarning
@@ -36,7 +37,6 @@ from .reading.frames import read_table as read_table
 from .replication import replicate as replicate
 from .splitting.groups import group_holdout as group_holdout
 from .splitting.groups import group_kfold as group_kfold
-from .splitting.splitter import Splitter as Splitter
 from .splitting.stratified import stratified_holdout as stratified_holdout
 from .splitting.stratified import stratified_kfold as stratified_kfold
 from .splitting.times import time_holdout as time_holdout

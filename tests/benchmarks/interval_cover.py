@@ -78,7 +78,7 @@ def simulate(case, tables, rng):
         evaluation = vs.cross_validate(Discriminant(), x, y, vs.Splitter(groups), repeats=case.repeats)
         x, y, _ = draw(case._replace(rows=4000, group_size=1), rng)
         p = evaluation.folds[0].fit.predict_proba(x)
-        truths.append(list(all_metrics(y, p.argmax(axis=1), p).values()))
+        truths.append(list(all_metrics(y, p.argmax(axis=1), p, 1).values()))
         alone = [
             evaluation.over_folds(
                 [value for value in score.folds if value is not None] or [np.nan]

@@ -9,7 +9,7 @@ import vsel_scratch as vs
 from vsel_scratch.evaluation import procedure as procedure_module
 from vsel_scratch.evaluation.checklist import FAILED, checklist
 from vsel_scratch.evaluation.seen import PREPROCESSING, SCORING, STOPPING, THRESHOLD, WEIGHTS, Seen
-from vsel_scratch.statistics.metrics import best_threshold
+from vsel_scratch.statistics.thresholds import best_threshold
 
 BASE = vs.Procedure(hidden=8, rate=0.1, max_epochs=80, patience=30)
 SEARCH = vs.Search(hidden=(4, 5), rate=(0.1,), l2=(0.0,), folds=2)

@@ -6,7 +6,8 @@ import pytest
 from sklearn import decomposition, feature_selection, impute, metrics, preprocessing
 
 import vsel_scratch as vs
-from vsel_scratch.statistics.metrics import DECISION_METRICS, best_threshold
+from vsel_scratch.statistics.metrics import DECISION_METRICS
+from vsel_scratch.statistics.thresholds import best_threshold
 
 rng = np.random.default_rng(0)
 Y = rng.choice(3, 90, p=[0.6, 0.3, 0.1])

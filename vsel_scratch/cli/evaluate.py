@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,8 +62,6 @@ def _write_predictions(path: Path, evaluation: Evaluation, examples: Examples) -
 
 def evaluate_table(args: argparse.Namespace, whole: Examples) -> tuple[Evaluation, dict[str, Any]]:
     """The evaluation that the flags ask for, and all that is printed of it."""
-    from tqdm import tqdm
-
     from vsel_scratch.evaluation.comparison import compare
     from vsel_scratch.evaluation.logistic import Logistic
     from vsel_scratch.report.evaluation_summary import summarise
@@ -82,7 +79,7 @@ def evaluate_table(args: argparse.Namespace, whole: Examples) -> tuple[Evaluatio
         repeats=args.repeats,
         classes=table.classes,
         seed=args.seed,
-        progress=partial(tqdm, desc="Folds", delay=2, leave=False),
+        keep=args.keep,
     )
     about = {
         "file": args.file.name,

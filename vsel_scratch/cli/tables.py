@@ -15,8 +15,8 @@ from vsel_scratch.files import atomic_write, discard
 
 if TYPE_CHECKING:
     from vsel_scratch.datasets.examples import Examples
+    from vsel_scratch.datasets.splitter import Splitter
     from vsel_scratch.evaluation.procedure import Procedure
-    from vsel_scratch.splitting.splitter import Splitter
 
 
 def add_table_flags(parser: argparse.ArgumentParser) -> None:
@@ -80,9 +80,9 @@ def load_table(args: argparse.Namespace) -> Examples:
 
 
 def procedure_and_splitter(args: argparse.Namespace, table: Examples) -> tuple[Procedure, Splitter]:
+    from vsel_scratch.datasets.splitter import Splitter
     from vsel_scratch.evaluation.procedure import Procedure
     from vsel_scratch.evaluation.search import Search
-    from vsel_scratch.splitting.splitter import Splitter
 
     if args.gap and not args.time:
         raise InputError("--gap needs --time")

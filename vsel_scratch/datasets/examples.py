@@ -71,11 +71,15 @@ class Examples:
         return rows.split_by(splitter)
 
     @classmethod
-    def of_read(cls, features: pd.DataFrame, target: str, labels: Ints, *rest: Any, **more: Any) -> "Examples":
+    def of_read(
+        cls, features: pd.DataFrame, target: str, labels: Ints, *rest: Any, **more: Any
+    ) -> "Examples":
         """From a frame that has been read. Its conventions are taken out of its `attrs` here, and nowhere else."""
         conventions, features = Conventions.of(features), features.reset_index(drop=True)
         features.attrs = {}
-        return cls(features, target, labels, *rest, positive=rarer_class(labels), conventions=conventions, **more)
+        return cls(
+            features, target, labels, *rest, positive=rarer_class(labels), conventions=conventions, **more
+        )
 
     @property
     def splitter(self) -> Splitter:

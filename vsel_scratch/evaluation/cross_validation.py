@@ -119,7 +119,9 @@ class Folds:
         splits = foreign_splits(splitter, x, y, groups)
         # Folds that run forward mean that the rows are in order of time. Inner splits must respect that too.
         if (gap := forward_gap(splits)) is not None:
-            examples = examples.split_by(Splitter(examples.groups, np.arange(len(examples), dtype=float), gap))
+            examples = examples.split_by(
+                Splitter(examples.groups, np.arange(len(examples), dtype=float), gap)
+            )
         return cls(examples, splits, repeats, seed)
 
     def evaluate(self, models: Mapping[str, Any], jobs: int | None = 1) -> dict[str, Evaluation]:

@@ -88,7 +88,9 @@ def parts_of(model: Any, visited: set[int] | None = None) -> Iterator[Any]:
     visited.add(id(model))
     yield model
     inner = vars(model) if hasattr(model, "fit") and hasattr(model, "__dict__") else model
-    for part in inner.values() if isinstance(inner, dict) else inner if isinstance(inner, list | tuple) else ():
+    for part in (
+        inner.values() if isinstance(inner, dict) else inner if isinstance(inner, list | tuple) else ()
+    ):
         yield from parts_of(part, visited)
 
 

@@ -10,9 +10,9 @@ from scipy import optimize
 from vsel_scratch.arrays import Floats
 from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.datasets.pipeline import Pipeline
-from vsel_scratch.splitting.stratified import Seed
 from vsel_scratch.evaluation.model import Model
 from vsel_scratch.network.mlp import MLP, backprop
+from vsel_scratch.splitting.stratified import Seed
 
 
 @dataclass

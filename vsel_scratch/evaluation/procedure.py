@@ -132,7 +132,9 @@ class Procedure:
             warn(f"training diverged at once at a rate of {self.rate:g}; trying a tenth of that")
             return replace(self, rate=self.rate / 10).stop_early(rows, seed, split)
         if stopped.trajectory.diverged:
-            warn(f"training diverged at a rate of {self.rate:g}, so an early epoch was kept; try a lower rate")
+            warn(
+                f"training diverged at a rate of {self.rate:g}, so an early epoch was kept; try a lower rate"
+            )
         model = Model(pipeline, stopped.network, rows.classes, None, rows.positive, tuple(rows.left_out))
         model = replace(model, threshold=self._threshold(model, validation, seen))
         return Fit(model, self, stopped.epoch, stopped.trajectory.curves, *split, seen)
@@ -147,7 +149,9 @@ class Procedure:
         return asdict(replace(self, loss="ce", criterion="ce")) | names
 
     def _start(self, train: Examples, validation: Examples, seen: Seen, seed: Seed) -> tuple[Pipeline, Run]:
-        pipeline = Pipeline.fit(seen.by(PREPROCESSING, train), clip=self.clip, select=self.select, pca=self.pca)
+        pipeline = Pipeline.fit(
+            seen.by(PREPROCESSING, train), clip=self.clip, select=self.select, pca=self.pca
+        )
         if self.oversample:
             train = train.part(oversample(train.labels, seed=substream(seed, _REPEATS)))
         learned, watched = (
@@ -208,7 +212,9 @@ def _check_decision(threshold: Any, miss_cost: Any) -> None:
         if miss_cost is not None:
             raise InputError(f"choose the threshold for {threshold} or for the cost of a miss, not for both")
     elif threshold is not None and not (isinstance(threshold, Real) and 0 < float(threshold) < 1):
-        raise InputError(f"a threshold is a probability between 0 and 1, or a metric's name; got {threshold!r}")
+        raise InputError(
+            f"a threshold is a probability between 0 and 1, or a metric's name; got {threshold!r}"
+        )
     if miss_cost is not None and not (isinstance(miss_cost, Real) and 0 < float(miss_cost) < math.inf):
         raise InputError(f"the cost of a miss must be a number above 0; got {miss_cost!r}")
 
@@ -235,4 +241,6 @@ def _holdout(rows: Examples, share: float, seed: Seed) -> Split:
     try:
         return _inner_splitter(rows).holdout(rows.labels, share, seed=seed)
     except InputError as error:
-        raise InputError(f"early stopping needs validation rows inside the training part, but {error}") from error
+        raise InputError(
+            f"early stopping needs validation rows inside the training part, but {error}"
+        ) from error

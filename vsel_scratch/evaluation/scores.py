@@ -90,7 +90,9 @@ class Evaluation:
     def fold_values(self) -> dict[str, Floats]:
         """For each metric, one value a fold, or NaN. Their mean is the score, and their spread gives its error."""
         values = {name: np.array([fold.metrics[name] for fold in self.folds]) for name in METRICS}
-        answers = [(self.examples.labels[fold.test], fold.decisions, fold.probabilities) for fold in self.folds]
+        answers = [
+            (self.examples.labels[fold.test], fold.decisions, fold.probabilities) for fold in self.folds
+        ]
         return values | values_with_absent_classes(answers)
 
     @property

@@ -11,8 +11,8 @@ from vsel_scratch.datasets.classes import positions
 from vsel_scratch.errors import InputError
 from vsel_scratch.evaluation.estimators import answers, check_row_order
 from vsel_scratch.evaluation.model import Model
-from vsel_scratch.statistics.metrics import DECISION_METRICS, all_metrics, rarer_class
 from vsel_scratch.reading.spelling import spelling_key
+from vsel_scratch.statistics.metrics import DECISION_METRICS, all_metrics, rarer_class
 
 
 class SealBroken(RuntimeError):

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Bools, Floats, Ints, Names, check_same_index, column_names, finite_matrix, matching_matrix, training_matrix
+from vsel_scratch.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Names,
+    check_same_index,
+    column_names,
+    finite_matrix,
+    matching_matrix,
+    training_matrix,
+)
 from vsel_scratch.errors import InputError
 from vsel_scratch.splitting.stratified import Seed, class_codes
 

@@ -10,7 +10,9 @@ from vsel_scratch.errors import InputError, whole_number
 from vsel_scratch.splitting.stratified import Seed, Split, class_codes, holdout_size, warn_of_rare_classes
 
 
-def group_kfold(y: ArrayLike, groups: ArrayLike, k: int, *, seed: Seed = 0, quiet: bool = False) -> Iterator[Split]:
+def group_kfold(
+    y: ArrayLike, groups: ArrayLike, k: int, *, seed: Seed = 0, quiet: bool = False
+) -> Iterator[Split]:
     """Yield k pairs (train, test). Groups stay whole, and classes are as even as the groups allow."""
     if (k := whole_number("k", k)) < 2:
         raise InputError(f"k must be at least 2; got {k}")

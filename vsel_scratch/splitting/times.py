@@ -46,7 +46,9 @@ def _block_starts(stamps: Floats, k: int) -> Floats:
     """The first time of each block but the earliest. The k + 1 blocks are as equal in rows as the ties allow."""
     distinct, counts = np.unique(stamps, return_counts=True)
     if not 1 <= k < len(distinct):
-        raise InputError(f"{k} folds in time need at least {k + 1} different times; there are {len(distinct)}")
+        raise InputError(
+            f"{k} folds in time need at least {k + 1} different times; there are {len(distinct)}"
+        )
     rows_before, starts = np.cumsum(counts) - counts, [0]
     for block in range(1, k + 1):
         nearest = int(np.abs(rows_before - block * len(stamps) / (k + 1)).argmin())

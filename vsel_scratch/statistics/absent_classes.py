@@ -18,7 +18,11 @@ def values_with_absent_classes(folds: Sequence[Answers]) -> dict[str, Floats]:
     """One value a fold for each metric that needs mending, such that every class counts in full in their mean."""
     n_classes = folds[0][2].shape[1]
     matrices = np.array([confusion_matrix(labels, decisions, n_classes) for labels, decisions, _ in folds])
-    hits, rows, predicted = np.diagonal(matrices, axis1=1, axis2=2), matrices.sum(axis=2), matrices.sum(axis=1)
+    hits, rows, predicted = (
+        np.diagonal(matrices, axis1=1, axis2=2),
+        matrices.sum(axis=2),
+        matrices.sum(axis=1),
+    )
     if (rows[:, rows.any(axis=0)] > 0).all():
         return {}
     values = {"balanced_accuracy": _mean_ratio(hits, rows), "f1": _mean_ratio(2 * hits, rows + predicted)}

@@ -143,5 +143,3 @@ def _checked(labels: ArrayLike, probabilities: ArrayLike) -> tuple[Ints, Floats]
             f"expected {len(scores)} labels, each a column number from 0 to {scores.shape[1] - 1}"
         )
     return truth.astype(int), scores
-
-

@@ -19,14 +19,20 @@ def break_even(miss_cost: float) -> float:
 def best_threshold(positive: Bools, probability: Floats, metric: str) -> float:
     """The threshold that maximises a metric on these rows; of equals, the nearest to 0.5."""
     cuts, counts = _every_cut(positive, probability, 0.5)
-    return _best(cuts, getattr(counts, "macro_f1" if metric == "f1" else metric)) if counts.support.all() else 0.5
+    return (
+        _best(cuts, getattr(counts, "macro_f1" if metric == "f1" else metric))
+        if counts.support.all()
+        else 0.5
+    )
 
 
 def cheapest_threshold(positive: Bools, probability: Floats, miss_cost: float) -> float:
     """The threshold that costs least on these rows; of equals, the nearest to the break-even one."""
     cuts, counts = _every_cut(positive, probability, break_even(miss_cost))
     false_alarms, misses = (counts.support - counts.hits).T
-    return _best(cuts, -(false_alarms + miss_cost * misses)) if counts.support.all() else break_even(miss_cost)
+    return (
+        _best(cuts, -(false_alarms + miss_cost * misses)) if counts.support.all() else break_even(miss_cost)
+    )
 
 
 def precision_and_recall(positive: Bools, probability: Floats) -> tuple[Floats, Floats]:
