@@ -99,3 +99,35 @@ def test_a_trailing_mean_is_not_fooled_by_one_lucky_epoch():
     assert select(scores, patience_rule(3)) == (3, 6)
     assert select(scores, smoothed_rule(3, window=3)) == (9, 12)
     assert select([2, 1], smoothed_rule(3, window=3)) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda scores, _: int(scores.argmin()) or 1,
+        lambda scores, _: scores.argmin() + 1,  # the same on the curve up to there, but not on a better one
+        lambda scores, _: scores.argmin() + 4,
+        lambda scores, _: len(scores) // 2,
+        lambda scores, _: np.flatnonzero(np.r_[np.diff(scores) > 0, True])[0] + 1,  # by one epoch
+        lambda _, train_loss: train_loss.argmin() or 1,
+    ],
+)
+def test_a_rule_that_looks_ahead_is_refused(rule):
+    scores = [9, 8, 6, 7, 5, 4, 6, 7, 8, 9, 9, 9]
+    with pytest.raises(InputError, match="looks ahead"):
+        select(scores, rule, scores)
+
+
+def test_an_honest_rule_may_name_a_fixed_epoch_return_the_length_or_write_to_its_curve():
+    def first_rise(scores, train_loss):
+        scores -= scores[0]
+        return next((e + 1 for e in range(1, len(scores)) if scores[e] > scores[e - 1]), len(scores))
+
+    assert select(LOSSES, first_rise) == (2, 3) and select([3, 2, 1], first_rise) == (3, 3)
+    assert select(LOSSES, lambda *_: 5) == (2, 5) and select(LOSSES, lambda *_: 99) == (2, 13)
+
+
+@pytest.mark.parametrize("answer", [0, 2.0, True, (2, 3)])
+def test_a_rule_must_return_an_epoch(answer):
+    with pytest.raises(InputError, match="must return None or an epoch"):
+        select(LOSSES, lambda *_: answer)

@@ -1,6 +1,7 @@
-"""Stopping rules, as pure functions of a criterion's scores. Epochs count from 1.
+"""Stopping rules: when to halt, and which epoch to keep. Epochs count from 1.
 
-A rule says at which epoch training would have halted. The epoch kept is the best one up to there.
+A rule reads a criterion's scores, one for each epoch and lower being better. It returns the epoch at
+which training would have halted, or None if it would go on. The epoch kept is the best one up to there.
 """
 
 from collections.abc import Callable
@@ -10,11 +11,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Bools, Floats
+from vsel_scratch.arrays import Floats
 from vsel_scratch.errors import InputError
+from vsel_scratch.training.look_ahead import halt_without_looking_ahead
 
-# rule(scores, train_loss) gives the halting epoch, or None to let training run out.
-Rule = Callable[[Floats, Floats], int | None]
+Rule = Callable[[Floats, Floats], int | None]  # (scores, train_loss) to the epoch at which to halt
 
 
 class Selection(NamedTuple):
@@ -22,67 +23,70 @@ class Selection(NamedTuple):
     halt_epoch: int
 
 
-def select_epoch(losses: ArrayLike, patience: int | None = None, *, higher_is_better: bool = False) -> int:
-    """The epoch that early stopping keeps; with no patience, the best of all (post-hoc selection).
-
-    Ties keep the earliest. NaN is an epoch without improvement. Say `higher_is_better` for accuracy.
-    """
-    scores = -np.asarray(losses, dtype=float) if higher_is_better else losses
-    return select(scores, posthoc if patience is None else patience_rule(patience)).epoch
-
-
-def select(scores: ArrayLike, rule: Rule, train_loss: ArrayLike = ()) -> Selection:
-    """Play a rule over a curve: where it halts, and the best epoch up to there."""
-    curve = np.asarray(scores, dtype=float)
-    if curve.ndim != 1 or len(curve) == 0:
-        raise InputError(f"expected one score per epoch; got shape {curve.shape}")
-    curve = np.where(np.isnan(curve), np.inf, curve)
-    halt = rule(curve, np.asarray(train_loss, dtype=float))
-    if halt is None:
-        halt = len(curve)
-    if not isinstance(halt, int | np.integer) or halt < 1:
-        raise InputError(f"a rule must return None or an epoch, counted from 1; got {halt!r}")
-    seen = curve[:halt]
-    if seen.min() == np.inf:
-        raise InputError(f"none of the first {len(seen)} epochs has a finite score")
-    return Selection(int(seen.argmin()) + 1, len(seen))
-
-
-def posthoc(scores: Floats, train_loss: Floats) -> None:
-    """Never halt."""
-
-
 def patience_rule(patience: int, *, ties_renew: bool = False) -> Rule:
-    """Halt after `patience` epochs in a row with no strict improvement on the best so far.
+    """Halt after `patience` epochs in a row without a strict improvement.
 
-    With `ties_renew`, equalling the best starts the wait again too. The earliest best is still the one kept.
+    With `ties_renew`, equalling the lowest score restarts the wait too.
     """
     _require_count("patience", patience)
 
     def rule(scores: Floats, train_loss: Floats) -> int | None:
-        best, waited = np.inf, 0
+        best, lowest = 0, np.inf
         for epoch, score in enumerate(scores, start=1):
-            if score < best or (ties_renew and score == best):
-                best, waited = score, 0
-            else:
-                waited += 1
-            if waited == patience:
+            if score < lowest or (ties_renew and score == lowest):
+                best, lowest = epoch, score
+            if epoch - best >= patience:
                 return epoch
         return None
 
     return rule
 
 
+def posthoc(scores: Floats, train_loss: Floats) -> None:
+    """Never halt, so that the best epoch of the whole run is kept."""
+
+
+def keep_best(scores: Floats, halt: int | None) -> Selection:
+    """The best epoch up to the halt. Of equal scores, the earliest is kept."""
+    seen = scores[:halt]
+    best = int(seen.argmin())
+    if seen[best] == np.inf:
+        raise InputError(f"none of the first {len(seen)} epochs has a finite score")
+    return Selection(best + 1, len(seen))
+
+
+def select_epoch(losses: ArrayLike, patience: int | None = None, *, higher_is_better: bool = False) -> int:
+    """The epoch that early stopping keeps; with no patience, the best of all (post-hoc selection).
+
+    Ties keep the earliest. NaN is an epoch without improvement. Say `higher_is_better` for accuracy.
+    """
+    scores = as_scores(-np.asarray(losses, dtype=float) if higher_is_better else losses)
+    rule = posthoc if patience is None else patience_rule(patience)
+    return keep_best(scores, rule(scores, np.empty(0))).epoch
+
+
+def select(scores: ArrayLike, rule: Rule, train_loss: ArrayLike = ()) -> Selection:
+    """Apply any stopping rule to a curve: the epoch that it keeps, and the epoch at which it halts.
+
+    A rule whose halt depends on later epochs is refused.
+    """
+    scores = as_scores(scores)
+    return keep_best(scores, halt_without_looking_ahead(rule, scores, np.asarray(train_loss, dtype=float)))
+
+
+# Two variations on patience.
+
+
 def growing_rule(patience: int, factor: float = 2.0) -> Rule:
-    """Patience that grows: halt at `factor` times the best epoch so far, but wait `patience` epochs at least."""
+    """Halt at `factor` times the best epoch so far, but wait at least `patience` epochs after it."""
     _require_count("patience", patience)
 
     def rule(scores: Floats, train_loss: Floats) -> int | None:
-        best, best_epoch = np.inf, 0
+        best, lowest = 0, np.inf
         for epoch, score in enumerate(scores, start=1):
-            if score < best:
-                best, best_epoch = score, epoch
-            if epoch >= max(best_epoch + patience, factor * best_epoch):
+            if score < lowest:
+                best, lowest = epoch, score
+            if epoch >= best + patience and epoch >= factor * best:
                 return epoch
         return None
 
@@ -90,23 +94,32 @@ def growing_rule(patience: int, factor: float = 2.0) -> Rule:
 
 
 def smoothed_rule(patience: int, window: int = 10) -> Rule:
-    """Patience on the mean of the last `window` scores, which one lucky epoch cannot set a record for."""
+    """Patience on the mean of the last `window` scores, so that one lucky epoch counts for little."""
     _require_count("window", window)
-    wait = patience_rule(patience)
+    patience_on = patience_rule(patience)
 
     def rule(scores: Floats, train_loss: Floats) -> int | None:
         if len(scores) < window:
             return None
         # Rounding keeps equal means equal, whatever the order of their terms.
-        halt = wait(sliding_window_view(scores, window).mean(axis=1).round(12), train_loss)
-        return halt and halt + window - 1
+        means = sliding_window_view(scores, window).mean(axis=1).round(12)
+        halt = patience_on(means, train_loss)
+        return None if halt is None else halt + window - 1  # the first mean belongs to epoch `window`
 
     return rule
 
 
+# Prechelt's rules. A strip is a block of consecutive epochs.
+
+
 def gl_rule(threshold: float) -> Rule:
     """Prechelt's GL: halt once the score is more than `threshold` percent above its best so far."""
-    return lambda scores, train_loss: _first(_generalization_loss(scores) > threshold)
+
+    def rule(scores: Floats, train_loss: Floats) -> int | None:
+        epochs = np.flatnonzero(_generalization_loss(scores) > threshold) + 1
+        return int(epochs[0]) if len(epochs) else None
+
+    return rule
 
 
 def pq_rule(threshold: float, strip: int = 5) -> Rule:
@@ -116,11 +129,12 @@ def pq_rule(threshold: float, strip: int = 5) -> Rule:
     def rule(scores: Floats, train_loss: Floats) -> int | None:
         if len(train_loss) != len(scores):
             raise InputError(f"PQ needs {len(scores)} training losses, one an epoch; got {len(train_loss)}")
-        strips = train_loss[: len(scores) // strip * strip].reshape(-1, strip)
+        ends = np.arange(strip, len(scores) + 1, strip)  # the last epoch of each strip
+        strips = train_loss[: len(ends) * strip].reshape(-1, strip)
         with np.errstate(divide="ignore", invalid="ignore"):
             progress = 1000 * np.maximum(strips.mean(axis=1) / strips.min(axis=1) - 1, 0)
-            ended = _first(_generalization_loss(scores)[strip - 1 :: strip] / progress > threshold)
-        return ended and ended * strip
+            epochs = ends[_generalization_loss(scores)[ends - 1] / progress > threshold]
+        return int(epochs[0]) if len(epochs) else None
 
     return rule
 
@@ -131,26 +145,31 @@ def up_rule(rises: int, strip: int = 5) -> Rule:
     _require_count("strip", strip)
 
     def rule(scores: Floats, train_loss: Floats) -> int | None:
-        ends = scores[strip - 1 :: strip]
-        if len(ends) <= rises:
-            return None
-        start = _first(np.asarray(sliding_window_view(ends[1:] > ends[:-1], rises).all(axis=1)))
-        return start and (start + rises) * strip
+        in_a_row = 0
+        for epoch in range(2 * strip, len(scores) + 1, strip):
+            in_a_row = in_a_row + 1 if scores[epoch - 1] > scores[epoch - strip - 1] else 0
+            if in_a_row == rises:
+                return epoch
+        return None
 
     return rule
 
 
 def _generalization_loss(scores: Floats) -> Floats:
+    """GL = 100 (score / lowest score so far - 1), at each epoch."""
     if scores.min() < 0:
         raise InputError("GL and PQ compare ratios, so they need a loss or an error rate, never below 0")
-    best = np.minimum.accumulate(scores)
+    lowest = np.minimum.accumulate(scores)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return 100 * (scores - best) / best
+        return 100 * (scores - lowest) / lowest
 
 
-def _first(flags: Bools) -> int | None:
-    """The position of the first True, counted from 1."""
-    return int(flags.argmax()) + 1 if flags.any() else None
+def as_scores(curve: ArrayLike) -> Floats:
+    """A curve as a rule reads it. NaN becomes infinity, since `argmin` would take NaN for the lowest."""
+    scores = np.asarray(curve, dtype=float)
+    if scores.ndim != 1 or len(scores) == 0:
+        raise InputError(f"expected one score per epoch; got shape {scores.shape}")
+    return np.where(np.isnan(scores), np.inf, scores)
 
 
 def _require_count(name: str, value: int) -> None:
