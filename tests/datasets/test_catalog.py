@@ -1,7 +1,8 @@
 import pytest
 
-from vsel_scratch import InputError, load_dataset
+from vsel_scratch import DataWarning, InputError, load_dataset
 from vsel_scratch.datasets.catalog import EMBEDDED, read_catalog, table_path
+from vsel_scratch.datasets.sources import gather_tables
 from vsel_scratch.reading.frames import read_table
 from vsel_scratch.study.folds import describe
 from vsel_scratch.study.plan import Settings
@@ -27,7 +28,8 @@ def test_an_embedded_table_matches_the_papers_table_1(slug):
 def test_roles(tmp_path):
     (tmp_path / "catalog.csv").write_text("slug,target,drop,categorical\nt,first,second,code\n")
     (tmp_path / "t.csv").write_text("x,code,word,First,second\n1,7,a,p,\n2,8,b,q,u\n?,7,a,p,u\n")
-    table = load_dataset("t", tmp_path)
+    with pytest.warns(DataWarning, match=r"t: 1 of 3 rows are left out, as they lack a value in 'x' \(1\)$"):
+        table = load_dataset("t", tmp_path)
     assert (table.numeric_names, table.categorical_names) == (("x",), ("code", "word"))
     assert table.numeric.tolist() == [[1], [2]]  # a gap in a dropped column costs no row
 
@@ -47,3 +49,21 @@ def test_a_bad_data_folder(catalog, cause, tmp_path):
     (tmp_path / "t.csv").write_text("x,same,class\n1,a,p\n2,a,q\n")
     with pytest.raises(InputError, match=cause):
         load_dataset("t", tmp_path)
+
+
+@pytest.mark.filterwarnings("error")
+def test_losing_most_rows_is_refused_unless_the_catalog_expects_it(tmp_path):
+    (tmp_path / "t.csv").write_text("age,cabin,y\n1,a,p\n2,b,q\n,,p\n4,,q\n5,,p\n")
+    (tmp_path / "catalog.csv").write_text("slug,target,drop,categorical\nt,y,,\n")
+    with pytest.raises(InputError, match=r"3 of 5 rows would be lost.* 'cabin' \(3\), 'age' \(1\)\. "):
+        load_dataset("t", tmp_path)
+    (tmp_path / "catalog.csv").write_text("slug,target,drop,categorical,rows_complete\nt,y,,,2\n")
+    assert len(load_dataset("t", tmp_path)) == 2
+
+
+def test_built_in_tables_may_be_named_beside_a_folders_own_which_come_first(tmp_path):
+    (tmp_path / "catalog.csv").write_text("slug,target,drop,categorical\nwdbc,y,,\n")
+    (tmp_path / "wdbc.csv").write_text("x,y\n1,p\n2,q\n")
+    tables, _ = gather_tables(["wdbc", "haberman"], tmp_path)
+    assert {name: len(table) for name, table in tables.items()} == {"wdbc": 2, "haberman": 306}
+    assert list(gather_tables(None, tmp_path)[0]) == ["wdbc"]

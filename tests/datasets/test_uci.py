@@ -22,8 +22,8 @@ class Site(BaseHTTPRequestHandler):
         server, is_table = self.server, self.path.endswith(".csv")
         server.requests.append(self.path)
         fault = server.faults.pop(0) if server.faults and is_table == server.fault_in_table else None
-        if fault == "502":
-            return self.send_error(502)
+        if fault in ("502", "404"):
+            return self.send_error(int(fault))
         if fault == "stall":
             return server.done.wait(5)
         names = ["id", "size", "code", "pain", server.target, "second"]
@@ -88,7 +88,7 @@ def test_uci_roles_stand_in_for_names_that_its_table_lacks(site):
     ("fault", "cause"), [("502", "502"), ("stall", "timed out"), ("cut", "IncompleteRead")]
 )
 def test_a_lasting_fault_is_retried_then_named_and_caches_nothing(site, fault, cause, in_table, monkeypatch):
-    monkeypatch.setattr(uci, "TIMEOUT", 0.3 if fault == "stall" else 30)
+    monkeypatch.setattr(uci, "TIMEOUT", 0.1 if fault == "stall" else 30)
     site.faults, site.fault_in_table = [fault] * 3, in_table
     tables, missing = gather_tables(["haberman", "raisin"])
     assert list(tables) == ["haberman"]
@@ -112,11 +112,12 @@ def test_a_site_that_is_down_is_not_asked_for_every_table(site):
     assert len(site.requests) == 3
 
 
-def test_a_table_that_cannot_be_imported_does_not_stop_the_next(site):
-    site.faults = ["not importable"]
+@pytest.mark.parametrize(("fault", "cause"), [("not importable", "does not offer"), ("404", "no table with")])
+def test_a_table_that_uci_lacks_does_not_stop_the_next(site, fault, cause):
+    site.faults = [fault]
     tables, missing = gather_tables(["isolet", "raisin"])
     assert list(tables) == ["raisin"]
-    assert "does not offer id 54" in missing["isolet"]
+    assert f"{cause} id 54" in missing["isolet"]
 
 
 def test_certificates_are_checked_even_if_the_system_has_none(site, monkeypatch, tmp_path):
@@ -142,3 +143,17 @@ def test_ucis_own_spellings_are_read_without_comment(monkeypatch):
     uci.download(entry := Entry("t", "Class/ASD", (), ("jundice", "austim", "Trouble Sleeping"), 1))
     table = uci.load_cached(entry)
     assert (table.numeric.tolist(), table.categorical_names) == ([[1], [3]], tuple(names[1:4]))
+
+
+@pytest.mark.parametrize(("wanted", "features"), [((), ("size",)), (("note",), ("size", "note"))])
+def test_a_column_with_the_role_other_is_left_out_unless_the_catalog_wants_it(monkeypatch, wanted, features):
+    roles = {"size": "Feature", "note": "Other", "class": "Target"}
+    variables = [{"name": name, "role": role, "type": "Integer"} for name, role in roles.items()]
+    replies = [
+        json.dumps({"status": 200, "data": {"data_url": "table", "variables": variables}}),
+        "size,note,class\n1,0,a\n3,1,b\n",
+    ]
+    monkeypatch.setattr(uci, "_get", lambda url: replies.pop(0).encode())
+    uci.download(entry := Entry("t", "class", (), wanted, 1))
+    table = uci.load_cached(entry)
+    assert table.numeric_names + table.categorical_names == features

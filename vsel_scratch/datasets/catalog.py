@@ -69,7 +69,9 @@ def load_entry(entry: Entry, path: Path) -> Table:
     """Read the file of a catalog entry."""
     frame = read_table(path, text=(entry.target, *entry.categorical))
     try:
-        return Table.from_frame(entry.slug, frame, entry.target, entry.drop, entry.categorical)
+        return Table.from_frame(
+            entry.slug, frame, entry.target, entry.drop, entry.categorical, entry.rows_complete
+        )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 

@@ -13,9 +13,15 @@ from vsel_scratch.errors import InputError, unknown, warn
 def gather_tables(
     slugs: Sequence[str] | None, data_dir: Path | None = None, *, offline: bool = False
 ) -> tuple[dict[str, Table], dict[str, str]]:
-    """The tables named, or the whole catalog's; and for each that could not be had, the reason."""
-    catalog = read_catalog(data_dir or EMBEDDED)
-    slugs = list(catalog) if slugs is None else slugs
+    """The tables named, and for each that could not be had, the reason.
+
+    A name means the table in `data_dir` if its catalog lists one, and else the built-in one. With no
+    names, it is all the tables of `data_dir`, or else all the built-in ones.
+    """
+    own = read_catalog(data_dir) if data_dir else {}
+    catalog = read_catalog() | own
+    if slugs is None:
+        slugs = list(own if data_dir else catalog)
     for slug in slugs:
         if slug not in catalog:
             raise unknown("dataset", slug, catalog)
@@ -24,7 +30,7 @@ def gather_tables(
     for slug in slugs:
         entry = catalog[slug]
         try:
-            if data_dir:
+            if data_dir and slug in own:
                 tables[slug] = load_dataset(slug, data_dir)
             elif path := table_path(EMBEDDED, slug):
                 tables[slug] = load_entry(entry, path)
@@ -53,5 +59,4 @@ def _check_size(entry: Entry, table: Table) -> None:
     }
     for what, (found, expected) in sizes.items():
         if expected not in (None, found):
-            message = f"{entry.slug} has {found} {what}, where the catalog says {expected}"
-            warn(message)
+            warn(f"{entry.slug} has {found} {what}, where the catalog says {expected}")

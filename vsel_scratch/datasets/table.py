@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vsel_scratch.arrays import Floats, Ints, Strings
-from vsel_scratch.errors import InputError
+from vsel_scratch.errors import InputError, warn
 from vsel_scratch.preprocessing.encoder import OneHotEncoder
 from vsel_scratch.reading.frames import find_column
 from vsel_scratch.reading.limits import MAX_LABEL
@@ -25,6 +25,9 @@ class Table:
     classes: tuple[str, ...]
     numeric_names: tuple[str, ...]
     categorical_names: tuple[str, ...]
+    lost_rows: str = (
+        ""  # a sentence on the incomplete rows that were dropped, unless the catalog expects them
+    )
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -37,15 +40,21 @@ class Table:
         target: str,
         drop: Iterable[str] = (),
         categorical: Iterable[str] = (),
+        rows_complete: int | None = None,
     ) -> "Table":
-        """Give each column its role and drop the incomplete rows. Text is always categorical."""
+        """Give each column its role and drop the incomplete rows. Text is always categorical.
+
+        Losing rows gives a warning, and losing most of them an error, unless `rows_complete` expects it.
+        """
         target = find_column(frame.columns, target)
         declared = {find_column(frame.columns, column) for column in categorical}
         unused = {find_column(frame.columns, column) for column in drop} - {target}
-        frame = frame.drop(columns=list(unused)).dropna()
+        frame, lost_rows = _complete_rows(frame.drop(columns=list(unused)), rows_complete)
+        if lost_rows:
+            warn(f"{name}: {lost_rows}")
         features = frame.drop(columns=target)
         if features.empty:
-            raise InputError("no complete row is left" if frame.empty else "no feature column is left")
+            raise InputError("the table has no rows" if frame.empty else "no feature column is left")
         numeric = [column for column in features.select_dtypes("number") if column not in declared]
         others = [column for column in features if column not in numeric]
         for column in numeric:
@@ -69,6 +78,7 @@ class Table:
             tuple(classes.tolist()),
             tuple(numeric),
             tuple(others),
+            lost_rows,
         )
 
     def encode(self, fit_on: Ints) -> Floats:
@@ -92,3 +102,20 @@ class Table:
     def _digest(self, values: Floats) -> str:
         shape = f"{self.numeric.shape}{len(self.categorical.T)}"
         return hashlib.sha256(shape.encode() + values.tobytes()).hexdigest()
+
+
+def _complete_rows(frame: pd.DataFrame, expected: int | None) -> tuple[pd.DataFrame, str]:
+    """The rows with no missing value, and what to tell the user about the others."""
+    complete = frame.dropna()
+    if len(complete) in (len(frame), expected):
+        return complete, ""
+    gaps = frame.isna().sum().sort_values(ascending=False, kind="stable")
+    columns = [f"{column!r} ({count:,})" for column, count in gaps[gaps > 0].items()]
+    named = ", ".join(columns[:8]) + (f" and {len(columns) - 8} more" if len(columns) > 8 else "")
+    lost = f"{len(frame) - len(complete):,} of {len(frame):,} rows"
+    if 2 * len(complete) < min(len(frame), expected or len(frame)):
+        raise InputError(
+            f"{lost} would be lost, as they lack a value in {named}. List the emptiest columns under `drop` "
+            f"in the catalog, or accept the loss with a column `rows_complete` that says {len(complete)}"
+        )
+    return complete, f"{lost} are left out, as they lack a value in {named}"

@@ -9,6 +9,7 @@ import ssl
 import time
 from dataclasses import replace
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import certifi
@@ -32,7 +33,7 @@ class Unavailable(Exception):
 
 
 class SiteDown(Unavailable):
-    """Nor can any other: there is no point in asking for the next."""
+    """No table can be had now, so the others are not asked for."""
 
 
 def cache_folder() -> Path:
@@ -90,6 +91,8 @@ def _fetch_with_retries(entry: Entry) -> tuple[pd.DataFrame, list[dict[str, str]
                 {key: column[key] for key in ("name", "role", "type")} for column in about["variables"]
             ]
         except (OSError, http.client.HTTPException, ValueError, KeyError, TypeError) as error:
+            if isinstance(error, HTTPError) and error.code in (404, 410):  # the site answers, and lacks it
+                raise Unavailable(f"UCI has no table with id {entry.uci_id} ({error})") from error
             failure = error
     kind = SiteDown if about is None and isinstance(failure, OSError) else Unavailable
     raise kind(f"UCI failed {1 + len(PAUSES)} times ({type(failure).__name__}: {failure})") from failure
@@ -113,17 +116,15 @@ def _reconcile(entry: Entry, variables: list[dict[str, str]]) -> Entry:
         if len(found) == len(names):
             return found
         absent = ", ".join(repr(name) for name in names if _key(name) not in by_name)
-        message = f"{entry.slug}: UCI's table has no column {absent}; using UCI's own {role}: {own or 'none'}"
-        warn(message)
+        warn(f"{entry.slug}: UCI's table has no column {absent}; using UCI's own {role}: {own or 'none'}")
         return found + own
 
     targets = resolve("target", (entry.target,), having("role", "Target")[:1])
     if not targets:
         raise InputError("it has no target")
     categorical = resolve("categorical columns", entry.categorical, having("type", "Categorical", "Binary"))
-    drop = resolve("columns to drop", entry.drop, having("role", "ID", "Other"))
-    # An identifier or a second target is no feature, unless the catalog says that it is.
-    drop += [
-        name for name in having("role", "ID", "Target") if _key(name) not in map(_key, entry.categorical)
-    ]
+    # What UCI does not call a feature is left out, unless the catalog lists it as one.
+    wanted = set(map(_key, entry.categorical))
+    unused = [name for name in having("role", "ID", "Other", "Target") if _key(name) not in wanted]
+    drop = resolve("columns to drop", entry.drop, unused) + unused
     return replace(entry, target=targets[0], drop=tuple(drop), categorical=tuple(categorical))
