@@ -140,7 +140,7 @@ def test_ucis_own_spellings_are_read_without_comment(monkeypatch):
         f"{','.join(names)}\n1,0,1,2,a\nNaNN,0,1,2,a\n3,1,0,3,b\n",
     ]
     monkeypatch.setattr(uci, "_get", lambda url: replies.pop(0).encode())
-    uci.download(entry := Entry("t", "Class/ASD", (), ("jundice", "austim", "Trouble Sleeping"), 1))
+    uci.download(entry := Entry("t", "Class/ASD", (), ("jundice", "austim", "Trouble Sleeping"), 1, 2))
     table = uci.load_cached(entry)
     assert (table.numeric.tolist(), table.categorical_names) == ([[1], [3]], tuple(names[1:4]))
 
