@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pandas.api.types import is_datetime64_any_dtype
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from vsel_scratch.arrays import Floats, Ints, check_same_index, count_rows
 from vsel_scratch.datasets import roles
@@ -74,12 +74,9 @@ class Examples:
     def of_read(
         cls, features: pd.DataFrame, target: str, labels: Ints, *rest: Any, **more: Any
     ) -> "Examples":
-        """From a frame that has been read. Its conventions are taken out of its `attrs` here, and nowhere else."""
-        conventions, features = Conventions.of(features), features.reset_index(drop=True)
-        features.attrs = {}
-        return cls(
-            features, target, labels, *rest, positive=rarer_class(labels), conventions=conventions, **more
-        )
+        """From a frame that has been read. Its conventions are taken from its `attrs` here, and nowhere else."""
+        found: dict[str, Any] = {"positive": rarer_class(labels), "conventions": Conventions.of(features)}
+        return cls(features.reset_index(drop=True), target, labels, *rest, **found, **more)
 
     @property
     def splitter(self) -> Splitter:
@@ -124,7 +121,12 @@ class Examples:
         return None if self.times is None else time_stamps(self.times)
 
     def for_modelling(self, keep: Collection[str] = ()) -> "Examples":
-        """Without the identifiers, free text and dates, from which a network learns nothing that lasts."""
+        """Without the identifiers, free text and dates, from which a network learns nothing that lasts.
+
+        A lone column of numbers stays, since whoever passes nothing else means it to be used.
+        """
+        if self.features.shape[1] == 1 and is_numeric_dtype(lone := self.features.iloc[:, 0]):
+            keep = keep if roles.named_like_key(lone.name) else [*listed(keep), lone.name]
         kept = {find_column(self.features.columns, name) for name in listed(keep)}
         reasons = {name: why_unusable(name, column) for name, column in self.features.items()}
         unusable = {name: reason for name, reason in reasons.items() if reason and name not in kept}
