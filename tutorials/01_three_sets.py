@@ -9,12 +9,13 @@
 # %% [markdown]
 # # 1. Three sets, three jobs
 #
-# **80 minutes.** That is 40 for the lesson and 40 for its exercises. By the end you can:
+# **85 minutes.** That is 45 for the lesson and 40 for its exercises. By the end you can:
 #
 # - say what the training, validation and test sets are each for;
 # - scale a table without letting held-out rows take part;
 # - explain why a model's score on its own training rows tells you so little;
-# - recognise overfitting and underfitting, and steer between them.
+# - recognise overfitting and underfitting, and steer between them;
+# - show why the rows that choose a model cannot score it.
 #
 # We never care how well a model does on the rows we have, because we know their answers already. We care
 # about the next row, the one that has not arrived. The only way to find out about that row is to pretend:
@@ -44,7 +45,7 @@ print(f"Always naming the commoner class scores {majority:.3f}. That is our chan
 # | Set | Its job | How often you may look |
 # |---|---|---|
 # | Training | Fit the model: everything that is computed from data | As often as you like |
-# | Validation | Choose between models | Often, but it wears out (lesson 10) |
+# | Validation | Choose between models | Often, but each choice wears it out |
 # | Test | Score the finished choice | Once |
 #
 # Reserve the test set first, then take the validation set from **what is left**. We shuffle row numbers
@@ -153,8 +154,10 @@ assert min(seen) == 1 and abs(np.mean(held_out) - 0.5) < 0.05
 # A perfect score, on labels that mean nothing. Each training row's closest row is itself, so the training
 # score measures memory. The held-out rows are not fooled.
 #
-# That was your first **leak**: the answers reached the model by a route that the next row will not have.
-# Every leak in this course is this one in a better disguise.
+# That was your first leak. **A leak is any route by which information that will not be available for the next row
+# reaches the model, or a choice about it.** Here the information was the scored rows' own labels. It can also be the
+# test rows' features, their near copies, or a column that is only filled in later. Some leaks add a great deal to a
+# score, and some almost nothing.
 #
 # ## Overfitting and underfitting
 #
@@ -258,8 +261,42 @@ print(f"We chose {chosen}. Its test accuracy is {score:.3f}.")
 assert score > majority
 
 # %% [markdown]
-# It is tempting to check how the other models would have done on the test rows. If one did better and you
-# switched, the test set would have made a choice, and would have become a second validation set.
+# ## Choosing on the test set
+#
+# It is tempting to check how the other models would have done on the test rows, and to switch if one did better.
+# No model would have trained on those rows, so where is the harm? We try it on coin tosses, where every model's true
+# accuracy is one half. The candidates and the test rows stay the same. Only the rows that choose differ.
+#
+# > **Predict before you run.** What is the winner's test score if the test rows choose it? And if the validation
+# > rows do?
+
+# %%
+chosen_on_test, chosen_on_validation = [], []
+for seed in range(20):
+    coins = np.random.default_rng(seed).integers(2, size=len(y))
+    validation_scores, test_scores = (
+        np.array(
+            [(model(z[train], coins[train], z[rows]) == coins[rows]).mean() for model in candidates.values()]
+        )
+        for rows in (validation, test)
+    )
+    chosen_on_test.append(test_scores.max())
+    chosen_on_validation.append(test_scores[validation_scores.argmax()])
+
+compare(
+    {"Leak: chosen on the test rows": chosen_on_test, "Chosen on validation rows": chosen_on_validation},
+    0.5,
+    "The winner's test accuracy",
+)
+assert np.mean(chosen_on_test) > 0.54 and abs(np.mean(chosen_on_validation) - 0.5) < 0.025
+
+# %% [markdown]
+# Every score is the truth plus luck. Luck averages out for one model, but the highest of twelve scores is usually a
+# lucky one, and its luck does not carry over to new rows. The more candidates you try and the fewer rows you have, the
+# larger this bias is.
+#
+# So **rows that make a choice cannot score it**. That holds for any choice: a model, a setting, a seed, a threshold,
+# or when to stop training. A test set that has chosen is a second validation set.
 #
 # ## Questions
 #
@@ -283,9 +320,8 @@ assert score > majority
 #
 # ## Exercises
 #
-# Every lesson has three kinds. **Warm-ups** stay close to the lesson. **Your library** grows by a piece or more each
-# time, until in lesson 12 your own code reruns part of a published study. **Go further** asks something that the
-# lesson has not answered.
+# There are three kinds. **Warm-ups** stay close to the lesson. **Your library** holds the pieces that later lessons
+# import and build on. **Go further** asks something that the lesson has not answered.
 #
 # In each cell, replace the `raise` line with your answer, and run the cell. Then run the `check` cell below them.
 # It marks your answers, gives hints, and saves them for later lessons to import. Today: a split, two scalers, and
@@ -305,5 +341,3 @@ assert score > majority
 #   from scikit-learn: the same three pictures, with polynomials. Look after you have done the last exercise.
 # - [Stanford's CS231n notes on classification](https://github.com/cs231n/cs231n.github.io/blob/0e4481d3813f90bb57e8b73075a92a633769a673/classification.md):
 #   nearest neighbours on photographs, and why $k$ must not be tuned on the test set.
-#
-# Next: [A network by hand](02_network_by_hand.py).

@@ -367,5 +367,3 @@ show("The training loss falls steadily. Beside it, the learned boundary is a pol
 #   more chains like our first diagram, worked through with numbers.
 # - [micrograd](https://github.com/karpathy/micrograd): a tiny library that records a calculation as it runs, and
 #   then does the backward pass for you. The large frameworks rest on the same idea.
-#
-# Next: [Trust, but differentiate](03_trust_but_differentiate.py).

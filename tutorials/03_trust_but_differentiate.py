@@ -188,5 +188,3 @@ assert failed == {"none": [0, 0, 0, 0], "A": [1, 1, 1, 1], "B": [1, 0, 1, 0], "C
 #   more ways for a check to mislead, such as a penalty that drowns the loss, or randomness left switched on.
 # - [PyTorch's `gradcheck`](https://docs.pytorch.org/docs/stable/generated/torch.autograd.gradcheck.gradcheck.html):
 #   the same test in a large framework. Compare its step and tolerances with ours, and note its warning on precision.
-#
-# Next: [Three losses](04_three_losses.py).

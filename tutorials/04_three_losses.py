@@ -290,5 +290,3 @@ assert perfect > 0 and wrong < uniform
 #   Jacobian by the quotient rule, if you would like a second derivation.
 # - [Notes on the PolyLoss paper](https://blog.ceshine.net/post/polyloss/): the series behind Poly-1, and why the
 #   best $\epsilon$ differs from one data set to the next.
-#
-# Next: [SGD, then Numba](05_sgd_then_numba.py).

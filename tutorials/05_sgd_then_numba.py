@@ -268,6 +268,3 @@ race(1000)
 #   it compiles well, and how to time it.
 # - [Numba's user manual](https://numba.readthedocs.io/en/stable/user/): turn to "Troubleshooting and tips" when your
 #   loop will not compile, and to "Performance Tips" when it does.
-#
-# Next: [Split before you fit](06_split_before_you_fit.py). If speed is what interests you, you can read
-# [Inside the kernel](14_inside_the_kernel.py) at any time from here on.

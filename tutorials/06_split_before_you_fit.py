@@ -280,5 +280,3 @@ assert found["Leak: class means, training rows"] == ["labels"]
 #   was done inside each fold.
 # - scikit-learn, [Common pitfalls](https://scikit-learn.org/1.4/common_pitfalls.html). Wrong and right
 #   preprocessing side by side, in the library that you will meet in lesson 13.
-#
-# Next: [Stratified k-fold](07_stratified_kfold.py).

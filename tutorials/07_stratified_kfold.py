@@ -55,6 +55,15 @@ assert np.ptp(counts, axis=0).max() <= 1
 # %% [markdown]
 # ## Everything afresh
 #
+# Our model from here on is the package's small neural network. You need only know how to train it:
+#
+# | Code | What it does |
+# |---|---|
+# | `MLP.random((d, 32, 2), seed=0)` | Draws a network with d inputs, 32 hidden units and 2 classes |
+# | `Run(network, (x, y), sgd=SGD(rate=0.1))` | Sets up gradient descent on a copy of it, at this learning rate |
+# | `run.advance(200)` | Trains for 200 more **epochs**. An epoch is one pass over the training rows |
+# | `run.network.predict(x)` | Gives each row's class, by the network as it is now |
+#
 # Each fold needs a new scaler and a new network. It is easy to build the network once, above the loop, and
 # go on training it.
 #
@@ -198,5 +207,3 @@ assert easy["Nadeau-Bengio"] < 0.75 and easy["Wilson"] > 0.88
 #   is too narrow.
 # - [correctipy](https://github.com/hendersontrent/correctipy). Corrected tests in Python, for when the question is
 #   whether one model beats another on the same folds.
-#
-# Next: [Leaks that a random split hides](08_hidden_leaks.py).

@@ -271,7 +271,7 @@ assert "speaker" in str(findings)
 #
 # Make the test rows new in the way that real rows will be new, and keep only the columns that you would have in
 # time. See [groups.py](../vsel_scratch/splitting/groups.py) and
-# [checks.py](../vsel_scratch/leakage/checks.py).
+# [audit.py](../vsel_scratch/leakage/audit.py).
 #
 # ## Further reading
 #
@@ -279,5 +279,3 @@ assert "speaker" in str(findings)
 #   of published results, from many sciences, that leaks brought down.
 # - Hyndman and Athanasopoulos, [Time series cross-validation](https://otexts.com/fpp3/tscv.html). Forward chaining as
 #   forecasters do it, one step ahead and several.
-#
-# Next: [When to stop](09_when_to_stop.py).

@@ -200,12 +200,25 @@ assert max(lead["Patience 50"], lead["Rate 0.1"]) < lead["As above"] / 2 and abs
 # little patience, and next to nothing post hoc. Fewer rows make it larger. That change works in two ways, which we have
 # not separated: an epoch has fewer steps, and the validation accuracy is coarser.
 #
-# One table can mislead, so here are the study's published runs, a dot for each table.
+# One table can mislead, so we turn to the study's published runs. They come as a pandas `DataFrame` in *long* form,
+# with a row for each run and criterion. Two methods bring it into the shape that we need:
+#
+# - `.query("loss == 'ce'")` keeps the rows for which the condition holds: here, the runs trained with cross-entropy.
+# - `.pivot_table(values, index, columns)` makes it *wide*. The result has a row for each dataset and a column for each
+#   criterion, and each cell is the mean test accuracy of all the long rows that belong there.
 
 # %%
 published = Results.load(DATA / "results")
-selections = published.distinct(published.patience10).query("loss == 'ce'")
-by_table = 100 * selections.pivot_table("test_accuracy", "dataset", "criterion")
+selections = published.distinct(published.patience10).query("loss == 'ce'")  # each table counts once
+by_table = 100 * selections.pivot_table(values="test_accuracy", index="dataset", columns="criterion")
+print("Long:", selections[["dataset", "ratio", "criterion", "test_accuracy"]].head(3), sep="\n")
+print("\nWide:", by_table[["ce", "accuracy"]].head(3).round(1), sep="\n")
+
+# %% [markdown]
+# The datasets' names are now the row labels, which pandas calls the **index**. Arithmetic between columns matches rows
+# by label. `.set_index("dataset")` gives the table of sizes the same labels, so that we can look each size up by name.
+
+# %%
 leads = by_table["ce"] - by_table["accuracy"]
 sizes = published.table1.set_index("dataset")["rows"][leads.index]
 
@@ -298,5 +311,3 @@ assert on_test > 2 and on_others < 0.5
 #   comparison of stopping rules. Slower rules gained a little, and took about four times as long.
 # - Keras, [EarlyStopping](https://keras.io/api/callbacks/early_stopping). The same rule in a popular library. Read its
 #   defaults with this lesson in mind: it keeps the last weights unless you ask for the best.
-#
-# Next: [Wearing out a validation set](10_wearing_out_validation.py).

@@ -323,5 +323,3 @@ except SealBroken as error:
 #   a popular library, with a pointer to the paper that proposed it.
 #
 # [nested]: https://scikit-learn.org/1.6/auto_examples/model_selection/plot_nested_cross_validation_iris.html
-#
-# Next: [How hard is this table?](11_how_hard_is_this_table.py)

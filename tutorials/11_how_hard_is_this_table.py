@@ -202,5 +202,3 @@ assert nearest_width(0.3 * 160, 100, 2) == nearest_width(0.5 * 160, 100, 2) == 1
 #   networks](https://cris.fau.de/publications/255550112/). The GDV's source, which follows it from layer to layer.
 # - Lorena and others, [How complex is your classification problem?](https://ar5iv.labs.arxiv.org/html/1808.03591)
 #   A survey of other rulers, and of the different ways in which a table can be hard.
-#
-# Next: [Replicating a paper](12_replicating_a_paper.py).

@@ -9,18 +9,18 @@
 # %% [markdown]
 # # 12. Replicating a paper
 #
-# **180 minutes.** That is 80 to read, and 100 for the exercises. By the end you can:
+# **180 minutes.** Take them in two sittings. Each has its own exercises, check and summary.
 #
-# - say what a p-value is, and what the t-test, Shapiro-Wilk and Wilcoxon's test each ask;
-# - read our results beside the paper's, and say how much of the gap is luck;
-# - say what the paper's test really counts;
-# - rerun a cell of the study with your own library.
+# | Sitting | Minutes | What you learn |
+# |---|--:|---|
+# | First: hypothesis tests | 80 | What a p-value is, and what the t-test, Shapiro-Wilk and Wilcoxon each ask |
+# | Second: the replication | 100 | What the paper's test counts, what is luck, and how to rerun a cell yourself |
 #
 # You now have every part of the study in "Don't stop me now" by Apicella, Isgrò, Pollastro and Prevete. For each
 # table and ratio $r$, a **cell**, they train on ten folds, choose an epoch on validation data, and ask whether it
 # scores below the test-optimal epoch.
 #
-# ## One cell
+# ## First sitting: one cell
 #
 # `prepare_run` does what you did in lesson 9, with the width from lesson 11. We stop at fewer epochs than the paper.
 
@@ -233,11 +233,49 @@ for slug in slugs:
 assert np.mean(worse) > 0
 
 # %% [markdown]
-# ## The published run
+# On average, watching accuracy leaves the larger gap. Six tables are too few to say more; the second sitting has all
+# of the paper's.
+#
+# ## Questions on the tests
+#
+# <details><summary>A leads B with p = 0.20. Have you shown that they are equally good?</summary>
+#
+# No. You have failed to show that A is better. With ten folds, a real and useful lead often gives such a p. To say that
+# two methods are close, estimate the difference and give its interval.
+# </details>
+#
+# <details><summary>With more folds of the same size, would acceptance rise or fall?</summary>
+#
+# Fall. The gap is never negative and sometimes positive, so "no gap" is false from the start, and enough folds will
+# always show it.
+# </details>
+#
+# ## Exercises of the first sitting
+#
+# Write an exact test by flipping signs, and add the paper's test to your library.
+
+# %% [markdown]
+# ## Summary of the first sitting
+#
+# A p-value is the share of outcomes, under the null hypothesis, that are at least as extreme as yours. The t-test
+# assumes a bell, Shapiro-Wilk checks that assumption, and Wilcoxon's test uses ranks when it fails. None of them says
+# how large a difference is. The package's version is in [gap.py](../vsel_scratch/statistics/gap.py).
+#
+# Save the notebook, and stop here.
+
+# %% [markdown]
+# ## Second sitting: the published run
+#
+# If you have restarted the kernel, select this cell and choose *Run All Above Selected Cell* in the Run menu. Recall
+# that a cell of the study is **accepted** if the test finds no gap between the selected and the test-optimal epoch.
 #
 # The package ships the results of a much longer run, on more tables than it holds. Here is the percentage of cells
 # accepted. A row is the loss that the network was *trained* with, and a rule. A column is the criterion that was
 # *watched*: ours first, and then the paper's.
+#
+# The pandas here only lays out the table. `.set_index` turns two columns into row labels, as in lesson 9, `.set_axis`
+# renames the columns, and `pd.concat` with `axis=1` puts two tables side by side. `.idxmin(axis=1)` names the column
+# that holds each row's lowest value.
 
 # %%
 results = Results.load(PUBLISHED)
@@ -271,15 +309,34 @@ assert (table2[criteria].idxmin(axis=1) == "accuracy").all() and (table2[criteri
 # n_\text{train}$. Here that is $1/10 + 1/9$, so every $t$ shrinks by nearly a third. We kept the paper's formula,
 # because a replication must first do what the paper did. But we can ask what it costs.
 #
+# For that we need the mean and the variance of each test's ten gaps. One published table has a row for each *fold*, and
+# another a row for each *test*. Two methods of pandas take us from the first to the second:
+#
+# - `.groupby(keys)["gap"].agg(["mean", "var"])` collects the rows that agree in the key columns, and reduces each group
+#   to one row. The keys become its labels.
+# - `left.join(right, on=keys)` looks up each left row's keys among the right table's labels, and adds the columns that
+#   it finds there.
+#
+# Here they are on five rows.
+
+# %%
+of_folds = pd.DataFrame({"dataset": ["a", "a", "a", "b", "b"], "gap": [0, 2, 4, 1, 1]})
+of_tests = pd.DataFrame({"dataset": ["b", "a"], "test": ["wilcoxon", "t"]})
+moments = of_folds.groupby("dataset")["gap"].agg(["mean", "var"])
+print("Grouped:", moments, "\nJoined:", of_tests.join(moments, on="dataset"), sep="\n")
+
+# %% [markdown]
+# In the published tables, five keys together identify a test. Further down we group a table of True and False, whose
+# mean is the share that is True, and `.loc[criteria]` picks rows by their labels.
+#
 # > **Predict before you run.** With the corrected error, how many of the published t-tests will change their verdict?
 
 # %%
 scores = pd.read_csv(PUBLISHED / "selections.csv.gz")  # a row for each fold of each test
 scores["gap"] = (scores["best_test_accuracy"] - scores["test_accuracy"]).round(9)
 one_test = ["dataset", "ratio", "loss", "criterion", "rule"]
-tests = results.of_the_paper().p_values.join(
-    scores.groupby(one_test)["gap"].agg(["mean", "var"]), on=one_test
-)
+moments = scores.groupby(one_test)["gap"].agg(["mean", "var"])
+tests = results.of_the_paper().p_values.join(moments, on=one_test)
 for name, overlap in (("plain", 0), ("corrected", 1 / 9)):
     t = (tests["mean"] / np.sqrt((1 / 10 + overlap) * tests["var"])).fillna(0)  # 0 / 0, if no fold has a gap
     tests[name] = stats.t.sf(t, 9)
@@ -405,13 +462,7 @@ assert foretold.mean() > 0.999 and largest > 10 * smallest
 # rule hit the very best score in at least six folds of ten?** That is why a flat curve passes, and why the oracle
 # fails. "Not rejected" does not mean that the gap is small. To learn whether a gap is small, estimate its size.
 #
-# ## Questions
-#
-# <details><summary>With more folds of the same size, would acceptance rise or fall?</summary>
-#
-# Fall. The gap is never negative and sometimes positive, so "no gap" is false from the start, and enough folds will
-# always show it.
-# </details>
+# ## Questions on the replication
 #
 # <details><summary>Our acceptance rates differ from the paper's. Did the replication fail?</summary>
 #
@@ -421,16 +472,16 @@ assert foretold.mean() > 0.999 and largest > 10 * smallest
 # a good deal. [Our results](../docs/results.md) show how far each such choice moves them.
 # </details>
 #
-# ## Exercises
+# ## Exercises of the second sitting
 #
-# Write an exact test by flipping signs, measure luck, and add the paper's test to your library. Then rerun a cell of
-# the paper with nothing but your own code, and set it beside the published one.
+# Measure luck. Then rerun a cell of the paper with nothing but your own code, and set it beside the published one. The
+# check below covers both sittings.
 
 # %% [markdown]
-# ## Summary
+# ## Summary of the second sitting
 #
 # Replicate the claims, state your choices, check the yardstick, and find out what a test responds to before you trust
-# it. This one counts the folds with a gap, so report sizes too. See [gap.py](../vsel_scratch/statistics/gap.py),
+# it. This one counts the folds with a gap, so report sizes too. See
 # [folds.py](../vsel_scratch/study/folds.py), [our results](../docs/results.md) and
 # [how to run a study](../docs/study.md) of your own.
 #
@@ -443,6 +494,3 @@ assert foretold.mean() > 0.999 and largest > 10 * smallest
 # - scikit-learn's [statistical comparison of
 #   models](https://scikit-learn.org/1.0/auto_examples/model_selection/plot_grid_search_stats.html). A worked comparison
 #   on shared folds, first with a t-test and then in the Bayesian way.
-#
-# Next: [The same in scikit-learn](13_the_same_in_scikit_learn.py), and then [the capstone](capstone.py).
-# [Inside the kernel](14_inside_the_kernel.py) is optional.

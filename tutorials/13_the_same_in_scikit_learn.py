@@ -328,5 +328,3 @@ assert findings.repairs == {"group": "speaker"}
 #   list of what not to do, each with its repair.
 # - mlxtend's [`GroupTimeSeriesSplit`](https://rasbt.github.io/mlxtend/user_guide/evaluate/GroupTimeSeriesSplit). A
 #   splitter that keeps a month's rows together, with rolling windows too. Read it after you have written yours.
-#
-# Next: [the capstone](capstone.py). Or first, if you like fast code, [Inside the kernel](14_inside_the_kernel.py).

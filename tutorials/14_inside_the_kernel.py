@@ -479,5 +479,3 @@ print(f"\nThe kernel runs at {rates[-1] / limit:.0%} of the limit.")
 #   walk in C++, on matrices far larger than ours.
 # - [A matrix product in C that rivals NumPy's](https://salykova.github.io/matmul-cpu). It goes on to any size of
 #   matrix, and to many cores.
-#
-# Next: [the capstone](capstone.py).

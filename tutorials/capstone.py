@@ -40,9 +40,14 @@
 # | `Imputer.fit(x)`, `Scaler.fit(x)`, `FeatureSelector.fit(x, y, k)` | Lesson 6's steps; `.transform` applies one |
 # | `oversample(y)` | Positions in `y`, with the rarer class's repeated |
 # | `stratified_holdout(y, share)`, `group_holdout(y, groups, share)` | One split, as (rest, held out) |
-# | `Procedure(select=k, oversample=True).fit(x, y, Splitter(groups)).model` | The steps, a network and its epoch |
+# | `MLP.random(sizes)`, `Run(network, (x, y)).advance(epochs).network` | Lesson 7's network, and its training |
+# | `network.probabilities(x)`, `model.probabilities(x)` | Each row's probability of each class |
+# | `Procedure(select=k, oversample=True).fit(x, y, Splitter(groups)).model` | All the steps, and then a network |
 # | `Logistic().fit(x, y).predict_proba(x)` | Imputing, scaling and logistic regression |
 # | `assert_no_leak(f, x, y, splitter=...)` | Tests whether `f(x, y, train, test)` learns from its test rows |
+#
+# `Procedure` holds out some of the rows that it is given, by group, and keeps the epoch at which the network does best
+# on them. You may also use scikit-learn.
 #
 # ## Your colleague's analysis
 

@@ -35,7 +35,7 @@ def balanced_rows(y: np.ndarray, train: np.ndarray, rng: np.random.Generator) ->
 # %% [markdown]
 # ### Your library
 #
-# Real tables have gaps, and your network cannot take a NaN. The median is a safer filling than the mean, since one
+# Real tables have gaps, and most models cannot take a NaN. The median is a safer filling than the mean, since one
 # wild value cannot move it far. Notice that this function is never given the labels.
 
 

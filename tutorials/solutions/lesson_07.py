@@ -40,8 +40,8 @@ def corrected_interval(scores: np.ndarray, k: int) -> tuple[float, float]:
 # %% [markdown]
 # ### Your library
 #
-# Two splitters. In lesson 12, `kfold` will make the test folds, and `hold_out` will take the validation rows from
-# what is left. The second is the harder: classes that are rounded one by one seldom add up to the right total.
+# Two splitters that work together: `kfold` makes the test folds, and `hold_out` takes the validation rows from what
+# is left. The second is the harder: classes that are rounded one by one seldom add up to the right total.
 
 
 # %%
@@ -93,7 +93,7 @@ def wilson_interval(hits: int, n: int, z: float = 1.96) -> tuple[float, float]:
 
 
 # %% [markdown]
-# Here your splitters cut up a real table as the study does, and your intervals go round a score.
+# Here your splitters cut up a real table three ways, and your intervals go round a score.
 
 # %%
 if __name__ == "__main__":

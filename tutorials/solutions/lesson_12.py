@@ -15,9 +15,9 @@ from lesson_11 import hidden_width, table_gdv
 from scipy import stats
 
 # %% [markdown]
-# ### Warm-ups
+# ### Warm-up
 #
-# The lesson tossed coins for the signs. Try every pattern instead. Then measure luck with a test set cut in two.
+# The lesson tossed coins for the signs. Try every pattern instead.
 
 
 # %%
@@ -28,18 +28,6 @@ def sign_flip_p(gaps: np.ndarray) -> float:
     """
     signs = np.array(list(product([-1, 1], repeat=len(gaps))))
     return float((signs @ gaps >= gaps.sum()).mean())
-
-
-# %%
-def luck(right: np.ndarray) -> float:
-    """How much of test-optimal is luck. right[e, i] says whether epoch e got test row i right.
-
-    Pick the earliest best epoch on the first half of the rows. Return its accuracy there minus its accuracy on
-    the second half. The number of rows is even.
-    """
-    first, second = (half.mean(axis=1) for half in np.split(right, 2, axis=1))
-    epoch = first.argmax()
-    return first[epoch] - second[epoch]
 
 
 # %% [markdown]
@@ -68,6 +56,24 @@ def paper_p(selected: np.ndarray, best: np.ndarray) -> float:
         return float(stats.t.sf(t, len(gaps) - 1))
     gaps = gaps[gaps != 0]
     return sign_flip_p(np.sign(gaps) * stats.rankdata(np.abs(gaps)))
+
+
+# %% Next sitting [markdown]
+# ### Warm-up
+#
+# Measure luck with a test set cut in two.
+
+
+# %%
+def luck(right: np.ndarray) -> float:
+    """How much of test-optimal is luck. right[e, i] says whether epoch e got test row i right.
+
+    Pick the earliest best epoch on the first half of the rows. Return its accuracy there minus its accuracy on
+    the second half. The number of rows is even.
+    """
+    first, second = (half.mean(axis=1) for half in np.split(right, 2, axis=1))
+    epoch = first.argmax()
+    return first[epoch] - second[epoch]
 
 
 # %% [markdown]
@@ -155,6 +161,8 @@ def _test_accuracy_kept(curves: dict[str, np.ndarray], criterion: str, patience:
 # - **Chance.** Your folds, starting weights and batches are not ours, so no digit need agree. We run the package for
 #   600 epochs under 15 seeds. Yours should look like one more of them, though about one value in eight will fall
 #   outside their range. See whether the seed alone can change the paper's verdict.
+#
+# `.pivot` is lesson 9's `.pivot_table` with one row for each cell and so no mean, and `.assign` adds a column.
 
 # %%
 if __name__ == "__main__":

@@ -54,6 +54,10 @@ def folds_by_stamp(times: np.ndarray, k: int, gap: int) -> list[Split]:
 #
 # The lesson's nested search had no groups, and with them it is easy to get half right. Then comes a bug hunt, in a
 # project of the kind that you may inherit. Let `assert_no_leak` tell you when you have found them all.
+#
+# The project uses some more pandas. `.iloc[rows]` picks rows by position. `.corrwith(s)` correlates each column with
+# the Series `s`, and `.nlargest(3).index` names the three highest. `s.groupby(ward).mean()` is the mean of `s` in each
+# ward, and `ward.map(rates)` looks each row's ward up in that result. `.assign` adds a column.
 
 
 # %%

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-import jupytext
 import nbformat
 
 import vsel_scratch
@@ -108,17 +107,12 @@ class Pages:
 def lesson_with_blanks(lesson: str) -> Any:
     """The student's notebook. Its blanks are shown and not run, and the cells that would try them are left out."""
     book = notebook(lesson)
-    cells = book.cells
-    first = 1 + next(i for i, cell in enumerate(cells) if re.search(r"(?m)^## Exercises$", cell.source))
-    end = first + len(cells) - len(jupytext.read(LESSONS[lesson], fmt="py:percent").cells)
-    trying = [
-        i
-        for i in range(first, end)
-        if cells[i].cell_type == "code" and re.search(r"(?m)^(check\(|with when_ready)", cells[i].source)
-    ]
-    for cell in cells[first:end]:
-        cell.metadata["tags"] = ["skip-execution"]
-    cells[trying[0] : trying[-1] + 1] = [nbformat.v4.new_markdown_cell(TO_SOLVE, id="to-solve")]
+    book.cells = [cell for cell in book.cells if cell.metadata.get("tags") != ["trial"]]
+    for number, cell in enumerate(book.cells):
+        if cell.metadata.get("tags") == ["check"]:
+            book.cells[number] = nbformat.v4.new_markdown_cell(TO_SOLVE, id=cell.id)
+        elif cell.metadata.get("tags") == ["exercise"]:
+            cell.metadata["tags"] = ["skip-execution"]
     return book
 
 

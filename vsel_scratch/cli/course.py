@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from vsel_scratch.windows import quote
+
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser = commands.add_parser(
@@ -13,6 +15,11 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         description="Write the lessons as notebooks, with their exercises. A file that exists is never changed.",
     )
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="such as my-course")
+    parser.add_argument(
+        "--track",
+        default="all",
+        help="all (the default), or leakage: lessons 1, 6, 7, 8 and 13 and the capstone, in about 10 hours",
+    )
     return parser
 
 
@@ -22,15 +29,14 @@ def run(args: argparse.Namespace) -> int:
     with needs_the_course_extra():
         from vsel_scratch.course.folder import write_course
 
-    written, kept = write_course(args.folder)
+    written, kept = write_course(args.folder, args.track)
     if written:
         new, old = (sum(path.suffix == ".ipynb" for path in paths) for paths in (written, kept))
         print(
             f"Wrote {new} notebooks into {args.folder}" + (f", and left {old} as they were." if old else ".")
         )
-        print(
-            f'Open that folder in VS Code, or run: {Path(sys.executable).stem} -m jupyterlab "{args.folder}"'
-        )
+        lab = f"{Path(sys.executable).stem} -m jupyterlab {quote(str(args.folder))}"
+        print(f"Open that folder in VS Code, or run: {lab}")
     else:
-        print(f"{args.folder} has the whole course already. Nothing was changed.")
+        print(f"{args.folder} has these lessons already. Nothing was changed.")
     return 0

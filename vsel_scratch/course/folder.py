@@ -1,29 +1,34 @@
 """Write a student's folder: the lessons as notebooks with their exercises, the library, and things to read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import jupytext
 import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell
 
 import vsel_scratch
 from vsel_scratch.course import answers
-from vsel_scratch.course.blanks import TEACHERS_PAGES
-from vsel_scratch.course.lessons import LESSONS, TUTORIALS, blank, module_file
-from vsel_scratch.errors import InputError
+from vsel_scratch.course.blanks import TEACHERS_PAGES, exercises_of
+from vsel_scratch.course.lessons import LESSONS, OPTIONAL, TRACKS, TUTORIALS, blank, module_file
+from vsel_scratch.errors import InputError, unknown
 from vsel_scratch.files import atomic_write
 
 TRY_IT = 'if __name__ == "__main__":'
+NEXT_SITTING = "# %% Next sitting"  # divides a solution's exercises between the lesson's sittings
 
 
-def write_course(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Write the files that are missing. Returns those, and the ones that were there and were left alone."""
+def write_course(folder: Path, track: str = "all") -> tuple[list[Path], list[Path]]:
+    """Write the track's files that are missing. Returns those, and the ones that were there and were left alone."""
+    if track not in TRACKS:
+        raise unknown("track", track, TRACKS)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder")
     written, kept = list[Path](), list[Path]()
-    for name, content in _contents():
+    for name, content in [*_lessons(TRACKS[track]), *_reference(TRACKS[track])]:
         path = folder / name
         (kept if path.exists() else written).append(path)
         if not path.exists():
@@ -34,36 +39,66 @@ def write_course(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def notebook(lesson: str, text: str | None = None) -> Any:
-    """The lesson, or `text` in its place, with the blank exercises and a check after its section "Exercises"."""
+    """The lesson, or `text` in its place, with blank exercises and a check after each section "Exercises".
+
+    The cells that are added have the tag "exercise", "check" or "trial".
+    """
     text = LESSONS[lesson].read_text(encoding="utf-8") if text is None else text
     book = jupytext.reads(_relink(text), "py:percent")
     book.metadata = nbformat.from_dict({"kernelspec": book.metadata.kernelspec})
-    exercises = jupytext.reads(blank(lesson), "py:percent").cells[1:]  # the first is the file's docstring
-    trials = [cell for cell in exercises if TRY_IT in cell.source]
-    for cell in trials:
-        cell.source = cell.source.replace(TRY_IT, "with when_ready():")
-    names = "check, when_ready" if trials else "check"
-    check = nbformat.v4.new_code_cell(f'from vsel_scratch.course import {names}\n\ncheck("{lesson}")')
-    end = exercises.index(trials[0]) if trials else len(exercises)
-    while trials and exercises[end - 1].cell_type == "markdown":
-        end -= 1
-    exercises.insert(end, check)
-    place = next(i for i, cell in enumerate(book.cells) if re.search(r"(?m)^## Exercises$", cell.source))
-    book.cells[place + 1 : place + 1] = exercises
+    for cell in book.cells:
+        cell.metadata = {}
+    places = [i + 1 for i, cell in enumerate(book.cells) if re.search(r"(?m)^## Exercises\b", cell.source)]
+    blanks = blank(lesson)
+    sittings = re.split(f"(?={NEXT_SITTING})", blanks[blanks.index("# %%") :])  # without the file's docstring
+    for place, sitting in reversed(list(zip(places, sittings, strict=True))):
+        checked = [] if place == places[-1] else exercises_of(sitting)  # the last check is of them all
+        book.cells[place:place] = _exercise_cells(sitting, [lesson, *checked])
     for number, cell in enumerate(book.cells):
-        cell.id, cell.metadata = f"cell-{number}", {}
+        cell.id = f"cell-{number}"
     return book
 
 
-def _contents() -> Iterator[tuple[Path, bytes]]:
-    for lesson, path in LESSONS.items():
-        yield Path(f"{path.stem}.ipynb"), nbformat.writes(notebook(lesson)).encode()
+def _exercise_cells(blanks: str, checked: list[str]) -> list[Any]:
+    """The blanks, then a call of `check`, and then the cells that try the answers out, with their text."""
+    cells = jupytext.reads(blanks, "py:percent").cells
+    end = max(i + 1 for i, cell in enumerate(cells) if cell.cell_type == "code" and TRY_IT not in cell.source)
+    exercises, trials = cells[:end], cells[end:]
+    names = "check, when_ready" if trials else "check"
+    arguments = ", ".join(f'"{name}"' for name in checked)
+    check = new_code_cell(f"from vsel_scratch.course import {names}\n\ncheck({arguments})")
+    for tag, tagged in {"exercise": exercises, "check": [check], "trial": trials}.items():
+        for cell in tagged:
+            cell.source, cell.metadata = cell.source.replace(TRY_IT, "with when_ready():"), {"tags": [tag]}
+    return [*exercises, check, *trials]
+
+
+def _lessons(track: Sequence[str]) -> Iterator[tuple[Path, bytes]]:
+    for lesson, following in zip_longest(track, track[1:]):
+        book = notebook(lesson)
+        if following:
+            book.cells.append(new_markdown_cell(_link_to(following), id="next"))
+        yield Path(f"{LESSONS[lesson].stem}.ipynb"), nbformat.writes(book).encode()
         yield module_file(lesson), answers.stamped(blank(lesson)).encode()
     yield Path("pictures.py"), (TUTORIALS / "pictures.py").read_bytes()
+
+
+def _link_to(lesson: str) -> str:
+    title = re.findall(r"(?m)^# # (.+)", LESSONS[lesson].read_text(encoding="utf-8"))[0]
+    return f"{'Optional' if lesson in OPTIONAL else 'Next'}: [{title}]({LESSONS[lesson].stem}.ipynb)"
+
+
+def _reference(track: Sequence[str]) -> Iterator[tuple[Path, bytes]]:
+    """The manual and the package's source. A link to a lesson that the track skips becomes text."""
+    stems = [LESSONS[lesson].stem.encode() for lesson in track]
+
+    def to_notebook(link: re.Match) -> bytes:
+        return b"[%b](../../%b.ipynb%b)" % link.groups() if link[2] in stems else link[1]
+
     for path in sorted((TUTORIALS.parent / "docs").iterdir()):
         if path.is_file() and path.name not in TEACHERS_PAGES:
-            to_notebooks = re.sub(rb"\]\(\.\./tutorials/(\w+)\.py", rb"](../../\1.ipynb", path.read_bytes())
-            yield Path(answers.REFERENCE, "docs", path.name), to_notebooks
+            page = re.sub(rb"\[([^][]*)\]\(\.\./tutorials/(\w+)\.py([^)]*)\)", to_notebook, path.read_bytes())
+            yield Path(answers.REFERENCE, "docs", path.name), page
     package = Path(vsel_scratch.__file__).parent
     for path in sorted([*package.glob("*.py"), *package.glob("*/*.py")]):
         if path.parent.name not in ("data", "tutorials"):  # a wheel carries these inside the package

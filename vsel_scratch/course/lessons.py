@@ -1,4 +1,4 @@
-"""The lessons' names, and their files."""
+"""The lessons' names, their order and their files."""
 
 from pathlib import Path
 
@@ -8,11 +8,15 @@ from vsel_scratch.files import DATA
 
 TUTORIALS = DATA.parent / "tutorials"
 CHECKS = TUTORIALS / "checks"
-# Each lesson's text, by its name: "01", "02" and so on, and "capstone".
-LESSONS = {
+OPTIONAL = ("14",)
+# Each lesson's text, by its name: "01", "02" and so on, and "capstone". The optional ones come after the capstone.
+_TEXTS = {
     path.stem.partition("_")[0]: path
     for path in [*sorted(TUTORIALS.glob("[0-9][0-9]_*.py")), TUTORIALS / "capstone.py"]
 }
+LESSONS = {name: _TEXTS[name] for name in sorted(_TEXTS, key=OPTIONAL.__contains__)}
+# No lesson of a track may need one that the track skips, in its text or in its code.
+TRACKS = {"all": tuple(LESSONS), "leakage": ("01", "06", "07", "08", "13", "capstone")}
 
 
 def lesson_name(text: str | int) -> str:
