@@ -22,7 +22,7 @@ def visits(people, each, spread):
 @pytest.fixture
 def audit(vsel, tmp_path, monkeypatch):
     # The columns that the score rests on take most of the training, and test_costs.py covers them.
-    monkeypatch.setattr("vsel_scratch.leakage.checks.costs_without", lambda examples, shortlist: None)
+    monkeypatch.setattr("vsel_scratch.leakage.reliance._costs_without", lambda *arguments: None)
 
     def run(table, *flags, test=None, target="y"):
         table.to_csv(tmp_path / "table.csv", index=False)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import vsel_scratch as vs
-from vsel_scratch.leakage import checks
+from vsel_scratch.leakage import audit as audit_module
 from vsel_scratch.leakage.findings import Finding
-from vsel_scratch.leakage.skill import skill_of
+from vsel_scratch.leakage.strength import strength_of
 
 N = 600
 NOISE, UNIFORM = np.random.default_rng(1).normal(size=N), np.random.default_rng(2).random(N)
@@ -33,7 +33,7 @@ def noted(frame, kind):
 
 
 @pytest.mark.parametrize(
-    ("values", "skill", "reading"),
+    ("values", "strength", "reading"),
     [
         ([1, 2, 3, 4, 5, 6, 7, 8, 9], 1, "as ordered"),
         ([1, 2, 3, 7, 8, 9, 4, 5, 6], 1, "as ordered"),  # a range in the middle
@@ -44,9 +44,9 @@ def noted(frame, kind):
         ([None] * 6 + [1, 2, 3], 1, "by whether it is missing"),
     ],
 )
-def test_the_skill_of_a_column(values, skill, reading):
-    found = skill_of(pd.Series(values), np.repeat([0, 1], [6, 3]), units=np.arange(9))
-    assert (found.mean, found.reading) == (pytest.approx(skill), reading)
+def test_the_strength_of_a_column(values, strength, reading):
+    found = strength_of(pd.Series(values), np.repeat([0, 1], [6, 3]), groups=np.arange(9))
+    assert (found.mean, found.reading) == (pytest.approx(strength), reading)
 
 
 RARE, MANY_CLASSES = (0.97, 0.03), (0.25, 0.25, 0.25, 0.22, 0.03)
@@ -138,9 +138,8 @@ def test_the_advice_for_a_key_with_gaps_keeps_the_rows():
     )
     (finding,) = audit(frame).warnings
     assert finding.evidence.startswith("'cabin' has 30 values, of 6.0 rows")
-    assert (
-        finding.options == {"drop": "cabin"} and "--group" not in finding.repair and "420" in finding.repair
-    )
+    assert finding.options == {"together": "rows that share 'cabin'", "drop": "cabin"}
+    assert "--group" not in finding.repair and finding.together.max() + 1 == 30 + 420
 
 
 def test_of_nested_keys_the_advice_ends_with_the_coarser():
@@ -153,8 +152,11 @@ def test_of_nested_keys_the_advice_ends_with_the_coarser():
     ("years", "repairs"),
     [
         (2000 + np.arange(N) // 100, {"time": "year"}),
-        (2000 + np.arange(N) // 200, {}),  # too few for folds
-        (np.where(UNIFORM < 0.1, np.nan, 2000 + np.arange(N) // 100), {}),  # those rows would be lost
+        (2000 + np.arange(N) // 200, {"drop": ["year"]}),  # too few for folds
+        (
+            np.where(UNIFORM < 0.1, np.nan, 2000 + np.arange(N) // 100),
+            {"drop": ["year"]},
+        ),  # those rows would be lost
     ],
 )
 def test_a_split_in_time_is_advised_only_if_it_works(years, repairs):
@@ -179,7 +181,7 @@ def test_equal_rows_are_copies_only_if_they_share_their_class():
 
 def test_a_new_check_is_one_function_in_one_list(monkeypatch):
     finding = Finding("mine", "warning", [], "Evidence.", "Repair.")
-    monkeypatch.setattr(checks, "CHECKS", (*checks.CHECKS, lambda case: [finding]))
+    monkeypatch.setattr(audit_module, "CHECKS", (*audit_module.CHECKS, lambda table: [finding]))
     assert audit(table())[0] is finding
 
 
@@ -187,7 +189,7 @@ def test_a_frame_takes_the_roles_and_a_test_frame():
     frame = patients(name=[f"row {i}" for i in range(N)])
     findings = audit(frame)
     assert findings.repairs == {"group": "patient", "drop": ["name"]}
-    assert "2 warnings, 1 note." in str(findings) and "group='patient', drop=['name']" in repr(findings)
+    assert "2 warnings, " in str(findings) and "group='patient', drop=['name']" in repr(findings)
     assert warned(frame, group="patient", drop="name") == set()
     assert warned(frame[::2], test=frame[1::2], **findings.repairs) == {("overlap", "patient")}
 

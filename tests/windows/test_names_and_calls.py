@@ -8,7 +8,7 @@ import pytest
 import vsel_scratch
 from vsel_scratch.datasets.catalog import EMBEDDED, read_catalog
 from vsel_scratch.errors import InputError
-from vsel_scratch.leakage.advice import _with_option
+from vsel_scratch.leakage.repairs import flag
 from vsel_scratch.windows import check_file_names
 
 POSIX_ONLY = re.compile(
@@ -64,7 +64,7 @@ def test_a_loss_of_your_own_cannot_share_the_files_of_ours(study, on_windows, tm
     ("name", "typed"), [("płeć", "płeć"), ("a b", '"a b"'), ("R&D", '"R&D"'), ('5"', '"5"""')]
 )
 def test_advice_is_quoted_for_cmd(on_windows, name, typed):
-    assert _with_option("Try", "drop", name).text == f"Try --drop {typed}."
+    assert flag("drop", name) == f"--drop {typed}"
 
 
 def unportable(source):

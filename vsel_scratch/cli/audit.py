@@ -2,13 +2,14 @@
 
 import argparse
 import sys
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from vsel_scratch.cli import tables
-from vsel_scratch.files import writing_the_rest_first
+from vsel_scratch.cli.output import noted_warnings
 
+_JSON, _PAGE = "audit.json", "audit.html"
 CAVEAT = (
     "No tool can prove a table free of leaks. Ask of each column: is it known at the moment of prediction?"
 )
@@ -27,32 +28,36 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> int:
-    table = tables.load_table(args)
-    if args.out:
-        tables.require_writable(args.out)
+    from tqdm import tqdm
 
     from vsel_scratch.kernel import announce_compiling
     from vsel_scratch.leakage.audit import audit
     from vsel_scratch.leakage.overlap import read_test_file
+    from vsel_scratch.outputs import Outputs, as_json
+    from vsel_scratch.report.html import render_page
 
-    with announce_compiling():
-        findings = audit(table, read_test_file(args.test, table) if args.test else None)
+    outputs = args.out and Outputs("audit", args.out, [_JSON, _PAGE], inputs=[args.file, args.test])
+    said: list[str] = []
+    with noted_warnings(said), announce_compiling():
+        table = tables.load_table(args)
+        test = read_test_file(args.test, table) if args.test else None
+        findings = audit(table, test, progress=partial(tqdm, desc="Auditing", delay=2, leave=False))
+    said = list(dict.fromkeys(said))
     headline = (
         f"{len(table):,} rows and {table.features.shape[1]} features, predicting {table.target!r}: "
         f"{findings.summary}."
     )
-    result = {"rows": len(table), "target": table.target, "findings": list(map(asdict, findings))}
-    with writing_the_rest_first():
-        if args.out:
-            from vsel_scratch.report.html import write_page
-
-            page = args.out / "audit.html"
-            tables.write_json(args.out / "audit.json", result)
-            write_page(
-                page, "audit.html", file=args.file.name, headline=headline, findings=findings, caveat=CAVEAT
-            )
-        # The files come first, so that a closed pipe cannot cost them.
-        print(tables.as_json(result) if args.json else "\n\n".join([headline, *map(str, findings), CAVEAT]))
-    if args.out:
-        print(f"Open {page}", file=sys.stderr)
+    options = {name: getattr(args, name) for name in ("group", "time", "drop", "categorical")}
+    options["test"] = args.test and args.test.name
+    result = {"file": args.file.name, "rows": len(table), "target": table.target, "options": options}
+    result |= {"warnings": said, "findings": [finding.as_dict() for finding in findings]}
+    try:
+        if outputs:
+            with outputs:
+                outputs.write(_JSON, as_json(result))
+                page = render_page(_PAGE, **result | {"findings": findings}, headline=headline, caveat=CAVEAT)
+                outputs.write(_PAGE, page)
+            print(f"Open {args.out / _PAGE}", file=sys.stderr)
+    finally:  # the files come first, so that a closed pipe cannot cost them
+        print(as_json(result) if args.json else "\n\n".join([headline, *map(str, findings), CAVEAT]))
     return int(bool(findings.warnings))

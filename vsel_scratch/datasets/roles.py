@@ -26,6 +26,25 @@ _OWNER_WORDS = {
     *("household", "device", "machine", "session", "site", "hospital", "school", "writer", "group", "batch"),
 }
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "year", "month", "week", "day", "period", "ts", "t"}
+_DURATION_WORDS = {"time", "duration", "days", "weeks", "months", "survival", "followup", "follow"}
+_OUTCOME_WORDS = {
+    *(
+        "status",
+        "outcome",
+        "result",
+        "decision",
+        "end",
+        "ended",
+        "close",
+        "closed",
+        "closing",
+        "final",
+        "last",
+    ),
+    *("update", "updated", "modified", "changed", "resolved", "resolution", "completed", "completion"),
+    *("finish", "finished", "discharge", "discharged", "death", "died", "exit", "termination", "terminated"),
+    *("cancel", "cancelled", "canceled", "cancellation", "churn", "paid", "delivered", "delivery", "return"),
+}
 
 
 def words_of(name: str) -> list[str]:
@@ -34,7 +53,10 @@ def words_of(name: str) -> list[str]:
 
 
 def is_whole(column: pd.Series) -> bool:
-    return is_numeric_dtype(column) and bool((column.dropna() % 1 == 0).all())
+    if not is_numeric_dtype(column):
+        return False
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    return not (values > np.floor(values)).any()
 
 
 def is_text(column: pd.Series) -> bool:
@@ -61,19 +83,29 @@ def named_like_time(name: str) -> bool:
     return not _TIME_WORDS.isdisjoint(words_of(name))
 
 
+def named_like_duration(name: str) -> bool:
+    """Such as time, futime, call_duration or survival_months."""
+    return any(word in _DURATION_WORDS or word.endswith("time") for word in words_of(name))
+
+
+def named_like_outcome_date(name: str) -> bool:
+    """Such as closed_at or status_date, which are written down when a case ends."""
+    return not _OUTCOME_WORDS.isdisjoint(words_of(name))
+
+
 def is_identifier(name: str, column: pd.Series) -> bool:
     """Unique per row, and no measurement: text, or whole numbers that count rows or are named as a key.
 
     A few repeats are allowed, since a copied row brings its identifier along.
     """
+    if not (is_text(column) or is_whole(column)):
+        return False
     values = column.dropna()
-    if len(values) < max(20, len(column) / 2) or is_datetime64_any_dtype(column):
-        return False
     distinct = values.nunique()
-    if is_text(column):
-        return distinct >= 0.8 * len(values)
-    if not is_whole(column) or distinct < 0.8 * len(values) or is_time(name, column):
+    if len(values) < max(20, len(column) / 2) or distinct < 0.8 * len(values) or is_time(name, column):
         return False
+    if is_text(column):
+        return True
     # A measurement that fills its range this well would repeat itself often.
     counts_rows = distinct >= 0.95 * len(values) and np.ptp(values.to_numpy()) < 2 * distinct
     return bool(counts_rows or named_like_key(name))
@@ -86,14 +118,21 @@ def is_free_text(column: pd.Series) -> bool:
 
 def is_time(name: str, column: pd.Series) -> bool:
     """Dates, but not of birth; or numbers named like a time that are stamps or run in the file's order."""
+    if not (is_datetime64_any_dtype(column) or (is_numeric_dtype(column) and named_like_time(name))):
+        return False
     words = set(words_of(name))
     if words & {"birth", "born", "dob", "birthday", "birthdate"} or column.nunique() < 3:
         return False
     if is_datetime64_any_dtype(column):
         return True
-    if not is_numeric_dtype(column) or not named_like_time(name):
-        return False
     values = column.dropna()
     is_stamp = values.min() > 1e8 or (values.min() > 19000101 and values.max() < 21000101)
     is_year = words == {"year"} and values.between(1800, 2100).all()
     return bool(values.is_monotonic_increasing or values.is_monotonic_decreasing or is_stamp or is_year)
+
+
+def is_date(name: str, column: pd.Series) -> bool:
+    """A time that is no duration. A number called "time" that rises through the file may be either."""
+    if not is_time(name, column):
+        return False
+    return is_datetime64_any_dtype(column) or not named_like_duration(name) or bool(column.min() > 1e7)

@@ -11,20 +11,23 @@ import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
 from vsel_scratch.arrays import Bools, Floats, Ints
-from vsel_scratch.datasets.examples import Examples
+from vsel_scratch.datasets import roles
+from vsel_scratch.datasets.examples import Examples, why_unusable
 from vsel_scratch.errors import DataWarning, InputError
 from vsel_scratch.evaluation.cross_validation import score_split
 from vsel_scratch.evaluation.procedure import Procedure
 from vsel_scratch.evaluation.scores import Fold
-from vsel_scratch.leakage.findings import Cost, Difference
+from vsel_scratch.leakage import thresholds
+from vsel_scratch.leakage.findings import WARNING, Cost, Difference, Finding
+from vsel_scratch.leakage.repairs import real_rows, repaired
+from vsel_scratch.leakage.times import serial_agreement
 from vsel_scratch.reading.dates import as_numbers
-from vsel_scratch.splitting.splitter import Splitter
 from vsel_scratch.splitting.stratified import Split, stratified_holdout
 from vsel_scratch.statistics.comparisons import Mean, nadeau_bengio
 from vsel_scratch.statistics.metrics import roc_auc
 
-MOST_ROWS, FOLDS = 3000, 5
-_PROCEDURE = Procedure(patience=30, max_epochs=300)
+MOST_COSTS, MOST_ROWS, FOLDS = 8, 3000, 5  # the budget of one audit, and of one measurement
+_PROCEDURE = Procedure(patience=30, max_epochs=300, refit="keep")
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -45,46 +48,71 @@ def if_possible(measure: Callable[P, T]) -> Callable[P, T | None]:
 
 
 @if_possible
-def column_cost(clean: Examples, columns: pd.DataFrame) -> Cost:
+def measure_cost(finding: Finding, table: Examples, findings: list[Finding]) -> Cost | None:
+    """What one of the table's findings adds to the score, with all the others repaired so that none hides it."""
+    clean, rows = usable(repaired(table, findings)), real_rows(findings)
+    if finding.synthetic is not None:
+        return _synthetic_cost(clean, replace(table, features=table.features[list(clean.features)]))
+    rows = np.arange(len(table)) if rows is None else rows
+    columns = table.features.iloc[rows].filter(finding.columns)
+    if finding.kind == "time":
+        return _time_cost(clean, as_numbers(columns.iloc[:, 0]))
+    # Where classes come in runs, a forward split tests classes that it never saw, leak or no leak.
+    if finding.kind == "order" and serial_agreement(clean.labels) <= thresholds.SERIAL_CORRELATION:
+        return _time_cost(clean, rows.astype(float))
+    # No model would see these, and it sees the others already.
+    unseen = [
+        name for name, column in columns.items() if roles.is_free_text(column) or name in clean.features
+    ]
+    columns = columns.drop(columns=unseen)
+    if finding.together is not None:
+        what = finding.options.get("together", "each group")
+        return _group_cost(clean, finding.together[rows], what, columns)
+    return _column_cost(clean, columns) if finding.severity == WARNING and columns.shape[1] else None
+
+
+def _column_cost(clean: Examples, columns: pd.DataFrame) -> Cost:
     """The same folds, with the columns and without."""
     rows = sample(clean)
     clean = clean.part(rows)
-    leaky = _with_columns(clean, columns.iloc[rows])
-    folds = clean.splitter.inner_folds(clean.labels, FOLDS)
+    leaky, folds = _with_columns(clean, columns.iloc[rows]), folds_of(clean)
     method = f"with the column{'s' * (columns.shape[1] > 1)} and without"
     return cost_of(scores_on(leaky, folds), scores_on(clean, folds), folds, method)
 
 
-@if_possible
-def group_cost(clean: Examples, groups: Ints, what: str, key: pd.DataFrame) -> Cost:
+def _group_cost(clean: Examples, groups: Ints, what: str, key: pd.DataFrame) -> Cost:
     """Random folds, with the `key` as a feature, against folds that keep groups whole, on the same rows."""
-    honest = clean.split_by(Splitter(groups))
+    honest = _split_by(clean, groups=groups)
     rows = sample(honest)
     honest = honest.part(rows)
-    leaky = _with_columns(honest, key.iloc[rows]).split_by(Splitter())
-    folds = honest.splitter.inner_folds(honest.labels, FOLDS)
+    leaky, folds = _split_by(_with_columns(honest, key.iloc[rows])), folds_of(honest)
     probabilities = np.zeros((len(rows), len(clean.classes)))
     for fold in leaky.splitter.folds(leaky.labels, len(folds)):
         probabilities[fold[1]] = _predict(leaky, fold)
-    leaky_scores = np.array([_scores(leaky.labels[test], probabilities[test]) for _, test in folds])
+    leaky_scores = np.array([scores_of(leaky.labels[test], probabilities[test]) for _, test in folds])
     method = f"random folds against folds that keep {what} together"
     return cost_of(leaky_scores, scores_on(honest, folds), folds, method)
 
 
-@if_possible
-def time_cost(examples: Examples, times: np.ndarray) -> Cost:
+def _time_cost(clean: Examples, times: Floats) -> Cost:
     """A random split of each forward-chaining fold's rows, into the same sizes, against that fold."""
     known = np.flatnonzero(np.isfinite(times))
-    honest = examples.part(known).split_by(Splitter(times=times[known]))
+    honest = _split_by(clean.part(known), times=times[known])
     honest = honest.part(sample(honest))
-    # The first block may be too short in time for early stopping's own split.
-    folds = honest.splitter.inner_folds(honest.labels, FOLDS + 1)[1:]
-    shuffled = []
+    folds, shuffled = folds_of(honest), []
     for seed, (past, future) in enumerate(folds):
         rows = np.random.default_rng(seed).permutation(np.concatenate([past, future]))
         shuffled.append((rows[: len(past)], rows[len(past) :]))
-    leaky_scores = scores_on(honest.split_by(Splitter()), shuffled)
+    leaky_scores = scores_on(_split_by(honest), shuffled)
     return cost_of(leaky_scores, scores_on(honest, folds), folds, "random against forward splits")
+
+
+def _synthetic_cost(real: Examples, oversampled: Examples) -> Cost:
+    """Random folds of all the rows, against random folds of the real ones."""
+    real, oversampled = (_split_by(table.part(sample(table))) for table in (real, oversampled))
+    folds = folds_of(real)
+    leaky_scores = scores_on(oversampled, folds_of(oversampled))
+    return cost_of(leaky_scores, scores_on(real, folds), folds, "with the synthetic rows and without")
 
 
 @if_possible
@@ -93,9 +121,9 @@ def overlap_cost(both: Examples, is_test: Bools, leaked: Bools) -> Cost:
     rng = np.random.default_rng(0)
     # Test rows and the training rows that they overlap are sampled together, or the overlap would thin out.
     share = min(1, 2 * MOST_ROWS / len(is_test))
-    groups = np.asarray(both.splitter.groups)
+    groups = np.asarray(both.groups)
     sampled = (rng.random(groups.max() + 1) < share)[groups]
-    both, test = both.split_by(Splitter()), np.flatnonzero(is_test & sampled)
+    both, test = _split_by(both), np.flatnonzero(is_test & sampled)
     trains = np.flatnonzero(~is_test & sampled), np.flatnonzero(~is_test & ~leaked & sampled)
     if len(test) < 2:
         raise InputError("too few test rows")
@@ -126,7 +154,20 @@ def cost_of(leaky: Floats, honest: Floats, folds: list[Split], method: str) -> C
 
 def scores_on(examples: Examples, folds: list[Split]) -> Floats:
     """Accuracy and AUC in each fold, (folds, 2)."""
-    return np.array([_scores(examples.labels[fold[1]], _predict(examples, fold)) for fold in folds])
+    return np.array([scores_of(examples.labels[fold[1]], _predict(examples, fold)) for fold in folds])
+
+
+def usable(table: Examples) -> Examples:
+    """Without the dates and free text, which `evaluate` leaves out too."""
+    names = [name for name, column in table.features.items() if not why_unusable(name, column)]
+    return replace(table, features=table.features[names])
+
+
+def folds_of(examples: Examples) -> list[Split]:
+    if examples.times is None:
+        return examples.splitter.inner_folds(examples.labels, FOLDS)
+    # The first block may be too short in time for early stopping's own split.
+    return examples.splitter.inner_folds(examples.labels, FOLDS + 1)[1:]
 
 
 def train_on(examples: Examples, split: Split) -> Fold:
@@ -135,16 +176,21 @@ def train_on(examples: Examples, split: Split) -> Fold:
 
 def sample(examples: Examples) -> Ints:
     """About MOST_ROWS rows, in whole groups if there are enough groups for that."""
-    n, splitter = len(examples.labels), examples.splitter
+    n, groups = len(examples), examples.group_codes
     if n <= MOST_ROWS:
         return np.arange(n)
-    if splitter.groups is not None:
-        groups = pd.factorize(pd.Series(splitter.groups))[0]
+    if groups is not None:
         place = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
         rows = np.sort(np.argsort(place, kind="stable")[:MOST_ROWS])
         if len(np.unique(groups[rows])) >= 4 * FOLDS:
             return rows
     return stratified_holdout(examples.labels, MOST_ROWS / n)[1]
+
+
+def _split_by(examples: Examples, groups: Ints | None = None, times: Floats | None = None) -> Examples:
+    """The same rows, split by those groups or times alone. With neither, at random."""
+    by_group, by_time = (None if values is None else pd.Series(values) for values in (groups, times))
+    return replace(examples, groups=by_group, times=by_time, gap=0)
 
 
 def _predict(examples: Examples, split: Split) -> Floats:
@@ -155,7 +201,7 @@ def _predict(examples: Examples, split: Split) -> Floats:
     return np.tile(counts / counts.sum(), (len(split[1]), 1))
 
 
-def _scores(labels: Ints, probabilities: Floats) -> tuple[float, float]:
+def scores_of(labels: Ints, probabilities: Floats) -> tuple[float, float]:
     return float((probabilities.argmax(axis=1) == labels).mean()), roc_auc(labels, probabilities)
 
 

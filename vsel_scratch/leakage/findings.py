@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from vsel_scratch.arrays import Bools, Ints
+
 WARNING, NOTE = "warning", "note"
 _NUMBERS = ("with_leak", "without_leak", "mean", "low", "high")
 
@@ -23,16 +25,16 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Cost:
-    """Accuracy with the leak and without it, and the difference with its 95% interval, as fractions."""
+class Cost(Difference):
+    """What a leak adds to accuracy, as fractions, and how that was measured."""
 
-    with_leak: float
-    without_leak: float
-    mean: float
-    low: float
-    high: float
     method: str
     roc_auc: Difference | None = None  # the same in ROC AUC, unless too few folds test two classes
+
+    @property
+    def honest_scores(self) -> str:
+        auc = f"ROC AUC {self.roc_auc.without_leak:.3f}, " if self.roc_auc else ""
+        return f"{auc}accuracy {self.without_leak:.1%}"
 
     def __str__(self) -> str:
         text = (
@@ -49,28 +51,33 @@ class Cost:
 
 @dataclass(frozen=True)
 class Finding:
-    kind: str  # duplicate, identifier, target, group, time, order, reliance or overlap
-    severity: str
+    """One leak, or one thing worth a look.
+
+    `options` is a warning's repair, for a program to make: "drop" names a column to leave out, "group" and
+    "time" one to split by. Where no column can say it, "together" or "drop_rows" describes the rows that the
+    fields `together` and `synthetic` mark.
+    """
+
+    kind: str  # synthetic, group, identifier, duplicate, target, afterwards, time, order, overlap or reliance
+    severity: str  # WARNING or NOTE
     columns: list[str]
     evidence: str
     repair: str
+    options: dict[str, str] = field(default_factory=dict)
     cost: Cost | None = None
-    options: dict[str, str] = field(default_factory=dict)  # the repair, if a flag makes it: {"drop": "id"}
     column_costs: dict[str, Cost] = field(default_factory=dict)  # of each column on its own
+    # One entry for each row of the table.
+    together: Ints | None = field(default=None, repr=False, compare=False)  # equal codes stay on one side
+    synthetic: Bools | None = field(default=None, repr=False, compare=False)  # rows to leave out
 
-    @property
-    def scores_without(self) -> dict[str, str]:
-        """For each of `column_costs`, what is left without that column, in words."""
-        return {
-            name: (f"ROC AUC {cost.roc_auc.without_leak:.3f}, " if cost.roc_auc else "")
-            + f"accuracy {cost.without_leak:.1%}"
-            for name, cost in self.column_costs.items()
-        }
+    def as_dict(self) -> dict[str, Any]:
+        """The fields that JSON holds: all but the two arrays."""
+        return {name: value for name, value in asdict(self).items() if name not in ("together", "synthetic")}
 
     def __str__(self) -> str:
         parts = [
             ("Evidence", self.evidence),
-            *(("Without", f"{name!r}: {scores}") for name, scores in self.scores_without.items()),
+            *(("Without", f"{name!r}: {cost.honest_scores}") for name, cost in self.column_costs.items()),
             ("Cost", self.cost),
             ("Repair", self.repair),
         ]
@@ -101,7 +108,8 @@ class Findings(list[Finding]):
         """The warnings' advice as arguments of `audit`: `drop`, `group` and `time`, as far as there is any."""
         advised = [option for finding in self.warnings for option in finding.options.items()]
         drop = [name for option, name in advised if option == "drop"]
-        return dict(advised) | ({"drop": drop} if drop else {})
+        split = {option: name for option, name in advised if option in ("group", "time")}
+        return split | ({"drop": drop} if drop else {})
 
     def to_frame(self) -> pd.DataFrame:
         """A row a finding. Costs are in accuracy_mean, roc_auc_mean and so on, and NaN where there is none."""
@@ -109,7 +117,7 @@ class Findings(list[Finding]):
         numbers = [f"{metric}_{name}" for metric in ("accuracy", "roc_auc") for name in _NUMBERS]
         rows = []
         for finding in self:
-            row = asdict(finding)
+            row = finding.as_dict()
             for metric, cost in (
                 ("accuracy", finding.cost),
                 ("roc_auc", finding.cost and finding.cost.roc_auc),

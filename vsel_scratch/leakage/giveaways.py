@@ -1,183 +1,242 @@
-"""Find the columns that give the target away: alone, for some classes, by being filled in, or as a pair."""
+"""Columns that give the target away: alone, for one class, by being filled in, or together."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from scipy.special import bdtrc, gammaln
 
-from vsel_scratch.arrays import Ints
+from vsel_scratch.arrays import Bools, Floats, Ints
+from vsel_scratch.datasets import roles
 from vsel_scratch.datasets.examples import Examples
-from vsel_scratch.leakage.formulas import best_formulas
-from vsel_scratch.leakage.skill import Skill, scored_rows, skill_of
+from vsel_scratch.leakage import thresholds
+from vsel_scratch.leakage.findings import NOTE, WARNING, Finding, quoted
+from vsel_scratch.leakage.repairs import how_to_drop
+from vsel_scratch.leakage.strength import Strength, judged_rows, strengths_of
+from vsel_scratch.reading.dates import as_numbers
 
-NEAR_PERFECT, VERY_STRONG, STRONG = 0.98, 0.95, 0.8
-# Honest columns are strong too, but then others follow closely. So the best one, two or three columns are
-# suspicious if the next makes this many times their errors.
-STANDS_OUT = (3.5, 5.0, 5.0)
-_FAR_BEHIND = 0.7  # one class of many is often easy, so there the next column must be no better than this
 _SCALE = "(0 is chance, 1 perfect)"
+_MOST_PAIRED_COLUMNS, _PAIRS_TRIED = 1000, 3  # of each formula, the best pairs get a strength
+Strengths = dict[str, Strength]  # of the columns that have no warning yet, the strongest first
 
 
-class Giveaway(NamedTuple):
-    columns: list[str]
+class Mark(NamedTuple):
+    """Rows that a column sets apart, and that are nearly all of one class."""
+
+    label: int
+    rows: Bools
+    is_flag: bool  # the column has two values, and these rows have the rarer
     evidence: str
-    suspicious: bool = True  # or just worth a look
 
 
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """The rows and classes of a table that can be judged, and each column's skill on them."""
-
-    features: pd.DataFrame
-    labels: Ints
-    units: Ints  # each row's group, or set of copies
-    classes: list[object]
-    skills: dict[str, Skill]
-
-    @classmethod
-    def of(cls, table: Examples, units: Ints) -> "Scored":
-        rows = scored_rows(table.labels)
-        present, labels = np.unique(table.labels[rows], return_inverse=True)
-        features, units = table.features.iloc[rows], units[rows]
-        skills = {name: skill_of(column, labels, units) for name, column in features.items() if len(rows)}
-        return cls(features, labels, units, [table.classes[c] for c in present], skills)
-
-    def ranking(self, names: list[str]) -> pd.Series:
-        """The skills of those columns, the best first."""
-        return _ranked({name: self.skills[name].mean for name in names if name in self.skills})
-
-    def beyond_luck(self, tries: int) -> bool:
-        """Whether there are too many ways to deal the labels for one of so many columns to sort them by luck."""
-        sizes = np.bincount(self.labels)
-        log_ways = gammaln(sizes.sum() + 1) - gammaln(sizes + 1).sum()
-        return bool(log_ways > np.log(50 * sizes.sum() * tries))
-
-
-def find_giveaways(scored: Scored, names: list[str], clocks: list[str]) -> list[Giveaway]:
-    """What speaks against each of `names`; the first reason stands. `clocks` count only as half of a pair."""
-    if not (scored.skills and names):
-        return []
-    found: list[Giveaway] = []
-    for search in (_of_the_target, _coarser_labels, _of_one_class, _filled_for_one_class):
-        found += search(scored, _without(names, found))
-    innocent = _without(names, [giveaway for giveaway in found if giveaway.suspicious])
-    found += _of_a_pair(scored, innocent, clocks)
-    return [*found, *_merely_strong(scored, _without(names, found))]
-
-
-def _of_the_target(scored: Scored, names: list[str]) -> Iterator[Giveaway]:
-    if not scored.beyond_luck(len(names)):
+def check_giveaways(table: Examples) -> Iterator[Finding]:
+    """After each warning the search starts again without that column, which may have hidden the next."""
+    judged = judged_rows(table)
+    if judged is None:
         return
-    suspects, runner_up = _leaders(scored.ranking(names), np.bincount(scored.labels).min())
-    for name, skill in suspects.items():
-        yield Giveaway(
+    # A date counts only as half of a pair, unless it has gaps: that of a refund tells by being there.
+    dates = [name for name, column in judged.features.items() if roles.is_date(name, column)]
+    alone = judged.features.drop(columns=[name for name in dates if not judged.features[name].hasnans])
+    strengths = strengths_of(alone, judged)
+    marks = {name: list(_marked_classes(judged, name)) for name in strengths}
+    while found := next(filter(None, _searches(judged, strengths, marks, dates)), []):
+        yield from found
+        dropped = {finding.options["drop"] for finding in found}
+        strengths = {name: strength for name, strength in strengths.items() if name not in dropped}
+        dates = [name for name in dates if name not in dropped]
+
+    ask = "Check what is known at the moment of prediction."
+    for name in strengths:
+        for mark in marks[name][:1]:
+            yield Finding("target", NOTE, [name], f"{name!r} is worth a look: {mark.evidence}", ask)
+    if strong := [name for name, strength in strengths.items() if strength.mean >= thresholds.STRONG][:5]:
+        listed = ", ".join(f"{name!r} ({strengths[name].mean:.2f})" for name in strong)
+        evidence = f"Strong alone {_SCALE}: {listed}. The task may just be easy."
+        yield Finding("target", NOTE, strong, evidence, ask)
+
+
+def _searches(
+    table: Examples, strengths: Strengths, marks: dict[str, list[Mark]], dates: list[str]
+) -> Iterator[list[Finding]]:
+    """The warnings of each rule in turn, the plainest reason first."""
+    if _beyond_luck(table.labels, len(strengths)):
+        yield list(_of_the_target(table, strengths))
+    if len(table.classes) > 2:
+        yield list(_coarser_labels(table, strengths))
+        if _beyond_luck(table.labels, len(strengths) + 1):
+            yield list(_of_one_class(table, strengths))
+    yield list(_marks_of_a_class(table, {name: marks[name] for name in strengths}))
+    yield list(_durations(table, strengths))
+    if _beyond_luck(table.labels, 1 + (len(strengths) + len(dates)) ** 2):
+        yield list(_pairs(table, strengths, dates))
+
+
+def _warning(columns: list[str], evidence: str, kind: str = "target") -> Finding:
+    """Of a pair, it is enough to leave out the first."""
+    name = columns[0]
+    which, one = ("it is", "it") if len(columns) == 1 else ("both are", f"one, say {name!r},")
+    ask = f"Only you can tell whether {which} known at the moment of prediction."
+    repair = f"{ask} If {one} is not, {how_to_drop(name)}"
+    return Finding(kind, WARNING, columns, evidence, repair, {"drop": name})
+
+
+def _of_the_target(table: Examples, strengths: Strengths) -> Iterator[Finding]:
+    suspects, runner_up = _leaders({name: strength.mean for name, strength in strengths.items()}, table)
+    for name in suspects:
+        yield _warning(
             [name],
-            f"{name!r} is suspicious: alone, read {scored.skills[name].reading}, it predicts the target with a "
-            f"skill of {skill:.2f} {_SCALE}; the best unsuspicious column has {runner_up:.2f}.",
+            f"{name!r} is suspicious: alone, read {strengths[name].reading}, it predicts the target with a "
+            f"strength of {strengths[name].mean:.2f} {_SCALE}; the next column has {runner_up:.2f}.",
         )
 
 
-def _coarser_labels(scored: Scored, names: list[str]) -> Iterator[Giveaway]:
+def _coarser_labels(table: Examples, strengths: Strengths) -> Iterator[Finding]:
     """With three classes or more, a column may be a function of the class without telling all of it."""
-    if len(scored.classes) > 2:
-        ranking = _ranked({name: scored.skills[name].fixed for name in names})
-        for name, skill in _leaders(ranking, np.bincount(scored.labels).min())[0].items():
-            yield Giveaway(
-                [name],
-                f"{name!r} is suspicious: the class fixes its value, or whether it has one, with a skill of "
-                f"{skill:.2f} {_SCALE}. It may be a coarser label.",
+    for name in _leaders({name: strength.determined for name, strength in strengths.items()}, table)[0]:
+        yield _warning(
+            [name],
+            f"{name!r} is suspicious: the label determines its value, or whether it has one, with a strength of "
+            f"{strengths[name].determined:.2f} {_SCALE}. It may be a coarser label.",
+        )
+
+
+def _of_one_class(table: Examples, strengths: Strengths) -> Iterator[Finding]:
+    for c, label in enumerate(table.classes):
+        values = {name: strength.by_class[c] for name, strength in strengths.items()}
+        suspects = [name for name in values if values[name] >= thresholds.ONE_CLASS_STRENGTH]
+        runner_up = max((values[name] for name in values if name not in suspects), default=0.0)
+        if 0 < len(suspects) <= 2 and runner_up <= thresholds.ONE_CLASS_RUNNER_UP:
+            for name in suspects:
+                yield _warning(
+                    [name],
+                    f"{name!r} is suspicious: alone it tells class {label!r} from the others with a strength of "
+                    f"{values[name]:.2f} {_SCALE}; the next column has {runner_up:.2f}.",
+                )
+            return
+
+
+def _marked_classes(table: Examples, name: str) -> Iterator[Mark]:
+    """A refund's amount gives its rows away, even if many rows of that class have none."""
+    column, sizes = table.features[name], np.bincount(table.labels)
+    codes, values = pd.factorize(column)
+    states = {"filled in": codes >= 0, "empty": codes < 0} if (codes < 0).any() else {}
+    is_flag = len(values) == 2 and not states
+    if is_flag:
+        rarer = np.bincount(codes).argmin()
+        states[f"{values[rarer]:g}" if is_numeric_dtype(column) else repr(values[rarer])] = codes == rarer
+    elif is_numeric_dtype(column) and len(values) > 5 and 0 in values and (column == 0).mean() > 0.5:
+        states["other than 0"] = (codes >= 0) & (codes != values.get_loc(0))
+    for state, rows in states.items():
+        counts = np.bincount(table.labels[rows], minlength=len(sizes))
+        c, n = int(counts.argmax()), counts.sum()
+        share = sizes[c] / sizes.sum()
+        is_pure = n - counts[c] <= thresholds.MARK_ERRORS * n * (1 - share)
+        if n and is_pure and bdtrc(counts[c] - 1, n, share) < thresholds.MARK_P_VALUE:
+            evidence = (
+                f"of {n:,} rows in which it is {state}, {counts[c]:,} are of class {table.classes[c]!r}, "
+                f"which has {sizes[c]:,}."
+            )
+            yield Mark(c, rows & (table.labels == c), is_flag, evidence)
+
+
+def _marks_of_a_class(table: Examples, marks: dict[str, list[Mark]]) -> Iterator[Finding]:
+    """An honest symptom may well imply its class, so yes-or-no columns must mark nearly all of it."""
+    sizes = np.bincount(table.labels)
+    for name, found in marks.items():
+        large = [
+            m for m in found if not m.is_flag and m.rows.sum() >= thresholds.MARKED_SHARE * sizes[m.label]
+        ]
+        if large:
+            yield _warning([name], f"{name!r} is suspicious: {large[0].evidence}")
+    for c in range(2) if len(sizes) == 2 else ():
+        flags = {name: m for name, found in marks.items() for m in found if m.is_flag and m.label == c}
+        marked = np.any([mark.rows for mark in flags.values()], axis=0).sum()
+        if 1 < len(flags) <= thresholds.MOST_FLAGS and marked >= thresholds.FLAGGED_SHARE * sizes[c]:
+            for name, mark in flags.items():
+                evidence = (
+                    f"{name!r} is suspicious: {mark.evidence} Together {quoted(flags)} mark {marked:,}."
+                )
+                yield _warning([name], evidence)
+
+
+def _durations(table: Examples, strengths: Strengths) -> Iterator[Finding]:
+    """A patient's follow-up ends at death, and a call's length is known when the call is over."""
+    for name in list(strengths)[:1]:
+        is_duration = roles.named_like_duration(name) and is_numeric_dtype(table.features[name])
+        if is_duration and len(table.classes) == 2 and strengths[name].mean >= thresholds.DURATION_STRENGTH:
+            evidence = (
+                f"{name!r} is named like a duration, and predicts the target better than any other column, with a "
+                f"strength of {strengths[name].mean:.2f} {_SCALE}. It may be the time until the outcome."
+            )
+            yield _warning([name], evidence, "afterwards")
+
+
+def _pairs(table: Examples, strengths: Strengths, dates: list[str]) -> Iterator[Finding]:
+    """Such as what was billed and what was paid, neither of which tells much alone."""
+    columns = table.features[[name for name in table.features if name in strengths or name in dates]]
+    formulas = dict(_best_formulas(columns, table.labels))
+    alone = max((strength.mean for strength in strengths.values()), default=0.0)
+    best = strengths_of(pd.DataFrame(dict(enumerate(formulas.values()))), table)
+    for i, strength in list(best.items())[:1]:
+        first, sign, second = list(formulas)[int(i)]
+        stands_out = _error_ratio(alone, strength.mean, table) >= thresholds.PAIR_ERROR_RATIO
+        if strength.mean >= thresholds.STRONG and stands_out:
+            yield _warning(
+                [first, second],
+                f"{first!r} and {second!r} are suspicious together: {first!r} {sign} {second!r} predicts the "
+                f"target with a strength of {strength.mean:.2f} {_SCALE}; the best single column has {alone:.2f}.",
             )
 
 
-def _of_one_class(scored: Scored, names: list[str]) -> Iterator[Giveaway]:
-    if len(scored.classes) == 2 or not scored.beyond_luck(len(names) + 1):
-        return
-    for c, label in enumerate(scored.classes):
-        ranking = _ranked({name: scored.skills[name].by_class[c] for name in names})
-        suspects = ranking[ranking >= VERY_STRONG]
-        runner_up = max(ranking[len(suspects) :], default=0.0)
-        if len(suspects) <= 2 and runner_up <= _FAR_BEHIND:
-            names = [name for name in names if name not in suspects]
-            for name, skill in suspects.items():
-                yield Giveaway(
-                    [name],
-                    f"{name!r} is suspicious: alone it tells class {label!r} from the others with a skill of "
-                    f"{skill:.2f} {_SCALE}; the best unsuspicious column has {runner_up:.2f}.",
-                )
+def _best_formulas(frame: pd.DataFrame, labels: Ints) -> Iterator[tuple[tuple[str, str, str], Floats]]:
+    """The differences, sums and ratios that vary most with the class. A ratio comes as its logarithm."""
+    numbers = {name: as_numbers(column) for name, column in frame.items() if not roles.is_text(column)}
+    usable = [name for name, values in numbers.items() if (np.abs(values) < 1e100).mean() > 0.5]
+    plain = {name: numbers[name] for name in usable[:_MOST_PAIRED_COLUMNS]}
+    logs = {name: np.log(values) for name, values in plain.items() if not (values <= 0).any()}
+    for sign, columns, weight in (("-", plain, -1), ("+", plain, 1), ("/", logs, -1)):
+        if len(names := list(columns)) > 1:
+            x = np.column_stack(list(columns.values()))
+            x[~(np.abs(x) < 1e100)] = np.nan
+            for i, j in _best_pairs(x, labels, weight):
+                # Rounding keeps 0.3 - 0.1 and 0.4 - 0.2 one value.
+                yield (names[j], sign, names[i]), (x[:, j] + weight * x[:, i]).round(9)
 
 
-def _filled_for_one_class(scored: Scored, names: list[str]) -> Iterator[Giveaway]:
-    """A refund's amount betrays its rows, even if many rows of that class have none."""
-    sizes = np.bincount(scored.labels)
-    for name in names:
-        column = scored.features[name]
-        marks = {"filled in": column.notna(), "empty": column.isna()}
-        if pd.api.types.is_numeric_dtype(column) and (column == 0).mean() > 0.5 and column.nunique() > 5:
-            marks["other than 0"] = column.notna() & (column != 0)
-        for state, marked in marks.items():
-            counts = np.bincount(scored.labels[marked.to_numpy()], minlength=len(sizes))
-            c, n = counts.argmax(), counts.sum()
-            share = sizes[c] / sizes.sum()
-            if n and n - counts[c] <= 0.05 * n * (1 - share) and bdtrc(counts[c] - 1, n, share) < 1e-7:
-                suspicious = bool(counts[c] >= sizes[c] / 3)
-                yield Giveaway(
-                    [name],
-                    f"{name!r} is {'suspicious' if suspicious else 'worth a look'}: of {n:,} rows in which it is "
-                    f"{state}, {counts[c]:,} are of class {scored.classes[c]!r}, which has {sizes[c]:,}.",
-                    suspicious,
-                )
-                break
+def _best_pairs(x: Floats, labels: Ints, weight: int) -> Ints:
+    """The (i, j) for which most of the variance of x_j + weight x_i lies between the classes."""
+    x = np.nan_to_num(x - np.nanmean(x, axis=0))
+    sizes = np.bincount(labels)
+    means = pd.DataFrame(x).groupby(labels).mean().to_numpy()
+    # Scaled so that every class weighs the same. One product then serves all pairs.
+    parts = means - means.mean(axis=0), (x - means[labels]) / np.sqrt(sizes[labels, None])
+    i, j = np.triu_indices(x.shape[1], 1)
+    between, within = (c[i, i] + c[j, j] + 2 * weight * c[i, j] for c in (part.T @ part for part in parts))
+    total = between + within
+    share = np.divide(between, total, out=np.zeros(len(i)), where=total > 1e-12)
+    return np.column_stack([i, j])[np.argsort(-share, kind="stable")[:_PAIRS_TRIED]]
 
 
-def _of_a_pair(scored: Scored, names: list[str], clocks: list[str]) -> Iterator[Giveaway]:
-    """Such as what was billed and what was paid, neither of which tells much alone."""
-    both = [name for name in scored.features if name in names or name in clocks]
-    if not scored.beyond_luck(1 + len(both) ** 2):
-        return
-    alone, rarest = max(scored.ranking(names), default=0.0), np.bincount(scored.labels).min()
-    taken: set[str] = set()
-    for (first, sign, second), values in best_formulas(scored.features[both], scored.labels):
-        skill = skill_of(pd.Series(values), scored.labels, scored.units).mean
-        if skill >= STRONG and _times_the_errors(alone, skill, rarest) >= STANDS_OUT[1]:
-            if taken.isdisjoint((first, second)):
-                yield Giveaway(
-                    [first, second],
-                    f"{first!r} and {second!r} are suspicious together: {first!r} {sign} {second!r} predicts the "
-                    f"target with a skill of {skill:.2f} {_SCALE}; the best single column has {alone:.2f}.",
-                )
-            taken |= {first, second}
-
-
-def _merely_strong(scored: Scored, names: list[str]) -> Iterator[Giveaway]:
-    ranking = scored.ranking(names)
-    if len(strong := ranking[ranking >= STRONG][:5]):
-        listed = ", ".join(f"{name!r} ({skill:.2f})" for name, skill in strong.items())
-        evidence = f"Strong alone, by skill {_SCALE}: {listed}. The task may just be easy."
-        yield Giveaway(list(strong.index), evidence, suspicious=False)
-
-
-def _leaders(ranking: pd.Series, rarest: int) -> tuple[pd.Series, float]:
-    """The columns that are nearly perfect or stand out from the rest, and the skill of the next."""
-    skills = [*ranking, 0.0]
-    count = perfect = int((ranking >= NEAR_PERFECT).sum())
-    for k, factor in enumerate(STANDS_OUT[: len(ranking) - perfect], start=perfect + 1):
-        if skills[k - 1] >= STRONG and _times_the_errors(skills[k], skills[k - 1], rarest) >= factor:
+def _leaders(values: dict[str, float], table: Examples) -> tuple[list[str], float]:
+    """The columns that are nearly perfect or stand out from the rest, and the strength of the next."""
+    names = sorted(values, key=lambda name: -values[name])
+    ranked = [*(values[name] for name in names), 0.0]
+    count = sum(value >= thresholds.NEAR_PERFECT for value in ranked)
+    for k, ratio in enumerate(thresholds.ERROR_RATIOS[: len(names)] if count == 0 else (), start=1):
+        if ranked[k - 1] >= thresholds.STRONG and _error_ratio(ranked[k], ranked[k - 1], table) >= ratio:
             count = k
-    return ranking[:count], skills[count]
+    return names[:count], ranked[count]
 
 
-def _times_the_errors(worse: float, better: float, rarest: int) -> float:
+def _error_ratio(worse: float, better: float, table: Examples) -> float:
     """Each is charged one more row of the rarest class, so that a row or two cannot make a leader."""
-    return (1 - worse + 1 / rarest) / (1 - better + 1 / rarest)
+    one_row = 1 / np.bincount(table.labels).min()
+    return float((1 - worse + one_row) / (1 - better + one_row))
 
 
-def _ranked(skills: dict[str, float]) -> pd.Series:
-    return pd.Series(skills, dtype=float).sort_values(ascending=False, kind="stable")
-
-
-def _without(names: list[str], found: list[Giveaway]) -> list[str]:
-    named = {name for giveaway in found for name in giveaway.columns}
-    return [name for name in names if name not in named]
+def _beyond_luck(labels: Ints, tries: int) -> bool:
+    """Whether there are too many ways to deal the labels for one of so many columns to sort them by luck."""
+    log_ways = gammaln(len(labels) + 1) - gammaln(np.bincount(labels) + 1).sum()
+    return bool(log_ways > np.log(thresholds.LUCK * len(labels) * max(tries, 1)))

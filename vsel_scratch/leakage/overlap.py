@@ -1,6 +1,6 @@
-"""Check a separate test file against the training file: shared rows, shared keys, and overlapping times."""
+"""Overlap: the rows, keys and times that a separate test file shares with the training file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,11 @@ from vsel_scratch.arrays import Bools, Ints
 from vsel_scratch.datasets import roles
 from vsel_scratch.datasets.examples import Examples, why_unusable
 from vsel_scratch.errors import InputError
-from vsel_scratch.leakage import costs
-from vsel_scratch.leakage.copies import COPIED_SHARE, find_copies
+from vsel_scratch.leakage import costs, thresholds
+from vsel_scratch.leakage.copies import find_copies
 from vsel_scratch.leakage.findings import NOTE, WARNING, Cost, Finding
-from vsel_scratch.leakage.keys import key_codes
+from vsel_scratch.leakage.groups import key_codes
+from vsel_scratch.leakage.points import without_times
 from vsel_scratch.reading.dates import as_numbers
 from vsel_scratch.reading.frames import find_column, read_frame, read_table
 
@@ -51,15 +52,15 @@ def _named_as(table: Examples, frame: pd.DataFrame, source: str) -> pd.DataFrame
 
 
 def check_overlap(
-    table: Examples, test: pd.DataFrame, content: Sequence[str], keys: Sequence[str], *, measure: bool
+    table: Examples, test: pd.DataFrame, findings: list[Finding], *, measure: bool
 ) -> Iterator[Finding]:
-    """`content` names the columns that make a row what it is, and `keys` its identifiers and groups."""
+    """`findings` are those of the table alone, which name its identifiers and groups."""
+    keys = [finding.columns[0] for finding in findings if finding.kind in ("group", "identifier")]
+    content = [name for name in without_times(table.features) if name in test and name not in keys]
     train = _all_columns(table).assign(**{table.target: table.y})
     both = pd.concat([train, test], ignore_index=True)
     is_test = np.arange(len(both)) >= len(train)
-    usable = [
-        name for name in content if name in test and name not in keys and not why_unusable(name, both[name])
-    ]
+    usable = [name for name in content if not why_unusable(name, both[name])]
     labels = pd.Index(table.classes).get_indexer(both[table.target])
 
     def cost(families: Ints) -> Cost | None:
@@ -68,15 +69,16 @@ def check_overlap(
         leaked = np.isin(families, families[is_test])
         return costs.overlap_cost(examples, is_test[rows], leaked[rows]) if measure else None
 
-    copies = find_copies(both[[name for name in content if name in test]], labels)
+    copies = find_copies(both[content], labels)
     shared = _in_training(copies.family, is_test)
     if shared.any():
         unlikely, exact = (shared & copies.unlikely[is_test]).sum(), _in_training(copies.exact, is_test).sum()
         # Among few levels no single row proves a copy, but the test rows may repeat far more often
         # than the training rows repeat each other.
         usual = pd.Series(copies.exact[~is_test]).duplicated(keep=False).mean()
-        excess = exact - usual * len(test) > 1 + 4 * np.sqrt(len(test) * usual * (1 - usual)) and usual > 0
-        serious = unlikely >= COPIED_SHARE * len(test) or excess
+        error = np.sqrt(len(test) * usual * (1 - usual))
+        excess = usual > 0 and exact - usual * len(test) > 1 + thresholds.OVERLAP_ERRORS * error
+        serious = unlikely >= thresholds.COPIED_SHARE * len(test) or excess
         yield Finding(
             "overlap",
             WARNING if serious else NOTE,
@@ -87,7 +89,7 @@ def check_overlap(
             "Remove them from the training file."
             if serious
             else "None, unless you know that they are copies.",
-            cost(copies.family) if serious else None,
+            cost=cost(copies.family) if serious else None,
         )
     declared = [] if table.groups is None else [str(table.groups.name)]
     for name in (name for name in (*declared, *keys) if name in test):
@@ -100,7 +102,7 @@ def check_overlap(
                 f"{shared.sum():,} of {len(test):,} test rows have a {name!r} that the training file has too."
             )
             yield Finding(
-                "overlap", WARNING, [name], evidence, "Keep each value in one file only.", cost(codes)
+                "overlap", WARNING, [name], evidence, "Keep each value in one file only.", cost=cost(codes)
             )
     if table.times is not None:
         name = str(table.times.name)

@@ -1,6 +1,6 @@
-"""Which few columns a model's score rests on, and what it scores without each."""
+"""The few columns that the score depends on. No statistic shows that one is known only afterwards."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,37 +8,66 @@ import numpy as np
 from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.evaluation.scores import Fold
 from vsel_scratch.leakage import costs
-from vsel_scratch.leakage.findings import Cost
+from vsel_scratch.leakage.findings import NOTE, Cost, Finding, quoted
+from vsel_scratch.leakage.strength import judged_rows, strengths_of
 from vsel_scratch.statistics.metrics import roc_auc
 
 FEW, SHORTLIST = 3, 30
 _MOST_CELLS = 4_000_000
 
 
+def check_reliance(
+    clean: Examples, *, measure: bool, progress: Callable[[Iterable], Iterable]
+) -> Iterator[Finding]:
+    """`clean` is the table with its warnings repaired."""
+    clean = costs.usable(clean)
+    judged = judged_rows(clean)
+    ranked = list(clean.features if judged is None else strengths_of(judged.features, judged))
+    if not ranked:
+        return
+    ask = "When does each become known? If only after the moment of prediction, drop it."
+    measured = _costs_without(clean, ranked[:SHORTLIST], progress) if measure else None
+    if measured is None:
+        evidence = f"Of the columns with no warning, {quoted(ranked[:FEW])} predict best alone. No score was measured."
+        yield Finding("reliance", NOTE, ranked[:FEW], evidence, ask)
+        return
+    each, together = measured
+    auc = f"ROC AUC {together.roc_auc.with_leak:.3f} and " if together.roc_auc else ""
+    evidence = (
+        f"On the columns with no warning, the network scores {auc}accuracy {together.with_leak:.1%} on "
+        f"{clean.splitter.kind} folds, and depends most on {quoted(each)}."
+    )
+    if all((cost.roc_auc or cost).low <= 0 for cost in (*each.values(), together)):
+        evidence += " Leaving them out does not clearly lower it."
+    yield Finding("reliance", NOTE, list(each), evidence, ask, cost=together, column_costs=each)
+
+
 @costs.if_possible
-def costs_without(examples: Examples, shortlist: list[str]) -> tuple[dict[str, Cost], Cost]:
-    """The cost of each of the few columns that matter most, the dearest first, and of all of them.
+def _costs_without(
+    examples: Examples, shortlist: list[str], progress: Callable[[Iterable], Iterable]
+) -> tuple[dict[str, Cost], Cost]:
+    """The cost of each of the few columns that matter most, the largest first, and of all of them.
 
     Shuffling a column picks them, since it needs no new training, and finds both of two columns that stand
     in for each other. The costs then come from training anew.
     """
     examples = examples.part(costs.sample(examples))
-    splits = examples.splitter.inner_folds(examples.labels, costs.FOLDS)
-    folds = [costs.train_on(examples, split) for split in splits]
-    with_all = np.array([(fold.metrics["accuracy"], fold.metrics["roc_auc"]) for fold in folds])
-    harms = np.nansum([list(_harms(fold, examples, shortlist)) for fold in folds], axis=0)
-    few = [shortlist[i] for i in np.argsort(-harms, kind="stable")[:FEW]]
+    splits = costs.folds_of(examples)
+    folds = [costs.train_on(examples, split) for split in progress(splits)]
+    with_all = np.array([costs.scores_of(examples.labels[fold.test], fold.probabilities) for fold in folds])
+    drops = np.nansum([list(_auc_drops(fold, examples, shortlist)) for fold in folds], axis=0)
+    few = [shortlist[i] for i in np.argsort(-drops, kind="stable")[:FEW]]
 
     def cost(names: list[str], method: str) -> Cost:
         rest = replace(examples, features=examples.features.drop(columns=names))
         return costs.cost_of(with_all, costs.scores_on(rest, splits), splits, method)
 
-    each = {name: cost([name], "with the column and without") for name in few}
-    dearest_first = sorted(each.items(), key=lambda item: -(item[1].roc_auc or item[1]).mean)
-    return dict(dearest_first), cost(few, "with these columns and without any of them")
+    each = {name: cost([name], "with the column and without") for name in progress(few)}
+    largest_first = sorted(each.items(), key=lambda item: -(item[1].roc_auc or item[1]).mean)
+    return dict(largest_first), cost(few, "with these columns and without any of them")
 
 
-def _harms(fold: Fold, examples: Examples, names: list[str]) -> Iterator[float]:
+def _auc_drops(fold: Fold, examples: Examples, names: list[str]) -> Iterator[float]:
     """For each column, how far the fold's AUC falls when its values are dealt to the test rows at random."""
     test, labels = examples.features.iloc[fold.test], examples.labels[fold.test]
     n, step = len(test), max(1, _MOST_CELLS // test.size)
@@ -50,4 +79,4 @@ def _harms(fold: Fold, examples: Examples, names: list[str]) -> Iterator[float]:
             rows = np.concatenate([shuffled if name == other else np.arange(n) for other in batch])
             copies[name] = test[name].array[rows]
         for probabilities in np.split(fold.fit.model.probabilities(copies, quiet=True), len(batch)):
-            yield fold.metrics["roc_auc"] - roc_auc(labels, probabilities)
+            yield roc_auc(labels, fold.probabilities) - roc_auc(labels, probabilities)

@@ -1,19 +1,18 @@
-"""A table as the checks see it: whole-number codes for equality, and points for distance."""
+"""Rows as points, so that the checks can ask how alike two rows are."""
 
 import numpy as np
 import pandas as pd
 
 from vsel_scratch.arrays import Floats, Ints
-from vsel_scratch.datasets.roles import is_text
+from vsel_scratch.datasets import roles
 from vsel_scratch.reading.dates import as_numbers
 
-MAX_DIMENSIONS = 96
+MOST_COLUMNS = 96
 
 
-def codes_of(frame: pd.DataFrame) -> Ints:
-    """(columns, rows): each cell's level, numbered from 0. Missing is a level too."""
-    codes = [pd.factorize(column, use_na_sentinel=False)[0] for _, column in frame.items()]
-    return np.array(codes, dtype=np.int32).reshape(-1, len(frame))
+def without_times(features: pd.DataFrame) -> pd.DataFrame:
+    """What the rows say, as opposed to when they were written."""
+    return features.drop(columns=[name for name, column in features.items() if roles.is_time(name, column)])
 
 
 def points_of(frame: pd.DataFrame) -> tuple[Floats, list[str]]:
@@ -23,12 +22,12 @@ def points_of(frame: pd.DataFrame) -> tuple[Floats, list[str]]:
     Of a very wide table, evenly spaced columns stand for the rest.
     """
     rng, dimensions, names = np.random.default_rng(0), [], []
-    for name in sorted(frame.columns)[:: 1 + frame.shape[1] // MAX_DIMENSIONS]:
-        if is_text(frame[name]):
+    for name in sorted(frame.columns)[:: 1 + frame.shape[1] // MOST_COLUMNS]:
+        if roles.is_text(frame[name]):
             codes, levels = pd.factorize(frame[name], use_na_sentinel=False)
-            new = [_standard(places[codes]) / np.sqrt(2) for places in rng.normal(size=(2, len(levels)))]
+            new = [z_scores(places[codes]) / np.sqrt(2) for places in rng.normal(size=(2, len(levels)))]
         else:
-            new = [_standard(np.arcsinh(_standard(as_numbers(frame[name]))))]
+            new = [z_scores(np.arcsinh(z_scores(as_numbers(frame[name]))))]
         new = [values.astype(np.float32) for values in new if values.any()]
         dimensions += new
         names += [name] * len(new)
@@ -40,7 +39,8 @@ def within_class(points: Floats, labels: Ints) -> Floats:
     return points - pd.DataFrame(points).groupby(labels).transform("mean").to_numpy()
 
 
-def _standard(values: Floats) -> Floats:
+def z_scores(values: Floats) -> Floats:
+    """A missing value, like every value of a constant column, becomes 0."""
     known = values[np.isfinite(values)]
     if len(known) == 0 or np.ptp(known) == 0:
         return np.zeros(len(values))

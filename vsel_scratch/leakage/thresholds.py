@@ -1,0 +1,66 @@
+"""Every threshold at which the audit warns, by the kind of leak. docs/audit.md says how they were tested."""
+
+# Columns that give the target away. A column's strength runs from 0, at chance, to 1: see strength.py.
+SMALLEST_CLASS = 5  # rows; a smaller class is not judged
+NEAR_PERFECT = 0.98  # a column this strong is a warning, whatever the others do
+STRONG = 0.8  # a column this strong is a note, or a warning if it stands out
+# The best one, two or three columns stand out if the next makes this many times their errors.
+# Honest columns can be strong too, but then others follow closely.
+ERROR_RATIOS = (3.5, 5.0, 5.0)
+PAIR_ERROR_RATIO = 5.0  # the same for a formula of two columns, against the best single column
+# One class of many is often easy to tell. So at most two columns may tell it this well...
+ONE_CLASS_STRENGTH = 0.95
+ONE_CLASS_RUNNER_UP = 0.7  # ...and the next column no better than this
+LUCK = 50  # a search for a perfect column counts if noise would succeed less than once in so many tables
+# A column marks a class if nearly all the rows in which it is filled in, empty or set are of that class.
+MARK_ERRORS = 0.05  # the most marked rows of other classes, as a share of those that chance would give
+MARK_P_VALUE = 1e-7  # tiny, because every column is tried
+MARKED_SHARE = 1 / 3  # of the class; a column that marks less is a note
+FLAGGED_SHARE = 0.9  # of the class, which several yes-or-no columns must mark between them
+MOST_FLAGS = 10  # more such columns than this are symptoms or words, not causes recorded afterwards
+DURATION_STRENGTH = 0.4  # a duration is a warning if it is the best column, and this strong
+
+# Groups. The likeness of the rows that share a key runs from 0, for unrelated rows, to 1: see groups.py.
+LIKENESS = 0.3  # from which any column is a group
+LIKENESS_IF_LAID_OUT = 0.15  # if its values have about as many rows each, or stand together in the file
+LIKENESS_IF_NAMED = 0.05  # if its name is that of a key
+LIKENESS_IN_CLASS = 0.5  # if the rows are alike only in their class
+LIKENESS_IN_ONE_COLUMN = 0.8  # if they are alike only in one column, such as a patient's sex
+LIKENESS_ERRORS = 3  # standard errors by which a likeness must exceed 0
+MANY_KEYS = 20  # a column with fewer values is more often a category than a key
+SMALL_GROUP = 20  # rows, on average; a column of larger levels that determine the class is a label
+KEYS_PER_CLASS = 4  # and so is a column with no more values than this for each class
+REPEATED_KEYS, REPEATED_KEYS_IF_NAMED = 12, 5  # the fewest values that occur twice or more
+# The least share of the rows that have such a value. Numbers repeat by chance, and words seldom do.
+REPEATED_NUMBERS, REPEATED_WORDS, REPEATED_IF_NAMED = 0.5, 0.25, 0.1
+LARGEST_GROUP = 1 / 3  # of the rows
+EVEN_SIZES = 0.4  # the variance of the groups' sizes, as a share of what chance would give
+CONTIGUOUS = 0.9  # the number of values, as a share of the number of runs that they form in the file
+FEWEST_GROUPS = 5  # that a repair may leave to split by
+
+# Copied rows.
+COPIED_SHARE = 0.02  # of the rows; fewer copies can move a score very little
+FEWEST_COPIES = 3
+CHANCE_COPIES = 0.05  # equal rows are chance if independent columns would give a row more copies than this
+RARE_AGREEMENT = 0.03  # a column is fine-grained if two random rows agree in it less often than this
+FINE_COLUMNS = 6  # among so many fine-grained columns, rows that differ in just one cell are copies
+NEIGHBOURS = 6  # a near copy is compared with the farthest of so many nearest rows...
+NEAR_COPY_RATIO = 0.15  # ...and lies within this share of that distance
+NEAR_COPY_DISTANCE = 0.04  # and within this share of the distance between two random rows
+NEAR_COPY_COLUMNS = 4  # rows that are close in fewer columns can be so by chance
+CLASS_CONFLICTS = 0.6  # equal rows are no copies if their classes differ this often, relative to chance
+OVERLAP_ERRORS = 4  # standard errors by which test rows may repeat training rows more than those do
+
+# Synthetic rows, which SMOTE places on the line between two real rows of a class.
+SYNTHETIC_SHARE = 0.1  # of a class
+SYNTHETIC_COLUMNS = 3  # with fractions; in fewer, three rows lie on a line by chance
+SYNTHETIC_ANGLE = 0.005  # radians by which that line may bend, as it does when numbers are rounded
+
+# Time.
+SERIAL_CORRELATION = 0.15  # between neighbouring rows, from which their order matters
+SERIAL_ERRORS = 3.5  # standard errors by which it must exceed 0
+CLASS_DRIFT = 0.05  # the change in a class's share between the first and the last third of the rows
+FEATURE_DRIFT = 1.0  # the change in a feature's mean, in standard deviations
+DRIFT_ERRORS = 4  # standard errors by which either must exceed 0
+SORTED_RUNS = 3  # a file is sorted by class if each class forms no more runs than this, on average
+SORTED_AGREEMENT = 0.5  # and if neighbouring rows agree in class this much beyond chance
