@@ -184,7 +184,8 @@ everywhere = np.column_stack([across.ravel(), up.ravel()])
 _, panels = plt.subplots(1, 3, sharey=True, figsize=(7.5, 2.9))
 for panel, k, title in zip(panels, (1, 15, 241), ("overfits", "about right", "underfits"), strict=True):
     decided = vote(flat, y[train], everywhere, k).reshape(across.shape)
-    panel.contourf(across, up, decided, [-1, 0.5, 2], colors=["C0", "C1"], alpha=0.2)
+    panel.contourf(across, up, decided, [-1, 0.5, 2], colors=["C0", "C1"], alpha=0.35)
+    panel.contour(across, up, decided, [0.5], colors="black", linewidths=0.7)
     for label, name in enumerate(["benign", "malignant"]):
         panel.scatter(*flat[y[train] == label].T, s=5, marker="o^"[label], label=name)
     panel.set(title=f"k = {k}: {title}", xlabel="Radius (scaled)", xlim=(-2.2, 3), ylim=(-2.4, 3))

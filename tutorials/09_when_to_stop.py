@@ -79,7 +79,7 @@ show(
 )
 
 # %% [markdown]
-# ## Two rules
+# ## Two rules: patience and post hoc
 #
 # **Post hoc:** train to the end, then keep the best epoch, $\arg\min_e \text{loss}_e$.
 #

@@ -29,7 +29,7 @@
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
-from pictures import compare, show, show_splits
+from pictures import LEAK, compare, show, show_splits
 
 from vsel_scratch import (
     MLP,
@@ -57,7 +57,7 @@ for seed in range(30):
     on_validation.append(validation[winners])
     on_fresh.append(fresh[winners])
 
-plt.semilogx(range(1, 201), np.mean(on_validation, axis=0), color="C1", label="on the rows that chose it")
+plt.semilogx(range(1, 201), np.mean(on_validation, axis=0), color=LEAK, label="on the rows that chose it")
 plt.semilogx(range(1, 201), np.mean(on_fresh, axis=0), color="C0", label="on fresh rows")
 plt.axhline(0.5, color="grey", linestyle="--", label="chance")
 plt.gca().set(xlabel="Candidates tried", ylabel="The winner's accuracy")

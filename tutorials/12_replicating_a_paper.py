@@ -31,7 +31,7 @@ from textwrap import fill
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from pictures import compare, show
+from pictures import LEAK, compare, show
 from scipy import stats
 
 from vsel_scratch import gap_test, load_dataset, select_epoch
@@ -56,7 +56,7 @@ def cell(slug: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 selected, by_accuracy, best = cell("ionosphere")
 folds = np.arange(1, 11)
 plt.vlines(folds, selected, best, color="grey")
-plt.plot(folds, best, "D", color="C1", label="test-optimal")
+plt.plot(folds, best, "D", color=LEAK, label="test-optimal")
 plt.plot(folds, selected, "o", color="C0", label="selected on validation loss")
 plt.gca().set(xlabel="Fold", ylabel="Test accuracy", xticks=folds)
 plt.legend(loc="upper left", bbox_to_anchor=(1, 1))

@@ -9,23 +9,23 @@
 # %% [markdown]
 # # 13. The same in scikit-learn
 #
-# **120 minutes.** That is 50 to read, and 70 for the exercises. By the end you can:
+# **130 minutes.** That is 60 to read, and 70 for the exercises. By the end you can:
 #
 # - do this course's splits, steps and searches with scikit-learn;
 # - recognise each leak as it looks in a real notebook;
+# - say what `early_stopping=True` does, and what it costs;
 # - test a project of your own for leaks.
 #
-# You wrote everything yourself in order to understand it. At work you will use a library, and most likely this one. It
-# has all our parts under other names. It will also run every leak that you have met, and return a fine score.
+# You wrote the splits and steps yourself in order to understand them. At work you will use a library, most likely this
+# one. It has our parts under other names. It will also run every leak that you have met, and return a fine score.
 #
 # | What | Ours | scikit-learn's |
 # |---|---|---|
 # | Z-scores, gaps | `standardise`, `fill_gaps` | `StandardScaler`, `SimpleImputer` |
-# | Steps and model as one | `Procedure` | `Pipeline` |
 # | Stratified splits | `kfold`, `hold_out` | `StratifiedKFold`, `train_test_split` with `stratify=y` |
 # | Groups | `group_folds` | `GroupKFold`, `StratifiedGroupKFold` |
 # | Time | `time_splits` | `TimeSeriesSplit` |
-# | Search | `Search` | `GridSearchCV` |
+# | The network | `MLP` and `Run` | `MLPClassifier` |
 #
 # ## A pipeline is our loop
 #
@@ -33,7 +33,7 @@
 # `Pipeline` chains steps and a model into one thing with one `fit`. And `cross_val_score` fits a fresh copy of it on
 # each fold's training rows. That is lesson 7's loop, and on the same folds it gives the same scores.
 #
-# Our model here is logistic regression: lesson 2's network without a hidden layer, and with an L2 penalty.
+# Our model here is logistic regression, which turns a weighted sum of the columns into a probability.
 
 # %%
 import warnings
@@ -42,6 +42,7 @@ from textwrap import fill
 import numpy as np
 import pandas as pd
 from pictures import compare, show_splits
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
@@ -104,8 +105,8 @@ assert np.mean(early) > 0.75 and abs(np.mean(inside) - 0.5) < 0.07
 #
 # ## Leak 2: groups that nobody uses
 #
-# Here are lesson 8's speakers. The notebook's author knows about groups, and passes them. We shuffle the rows first, as
-# an export might, and use a model that gives each row the class of its five nearest training rows.
+# Here are lesson 8's speakers. The notebook's author knows about groups, and passes them. We shuffle the rows first
+# with `.sample(frac=1)`, as an export might. The model is lesson 1's vote of the five nearest training rows.
 #
 # > **Predict before you run.** The first call has `groups=speaker, cv=5`. Does it keep the speakers apart?
 
@@ -170,11 +171,13 @@ assert [month[train].max() < month[test].min() for train, test in splits.values(
 # ## Leak 4: reporting `best_score_`
 #
 # `GridSearchCV` cross-validates each setting, and its `fit` ends by training the winner on all the rows that it was
-# given. The winner's score is in `best_score_`, and many a notebook ends by printing it. That is lesson 10's best of
-# many noisy scores.
+# given. The winner's score is in `best_score_`, and many a notebook ends by printing it. That is choosing on the test
+# set, as in lesson 1: the folds that picked the winner also give its score. Averaging over folds makes each
+# candidate's luck smaller, but the best of many still collects it.
 #
 # The repair is one line. A search has a `fit` and a `predict`, so it is a model too, and can itself be cross-validated.
-# That is nested cross-validation.
+# That is **nested cross-validation**: the inner folds choose, and the outer folds score the choice on rows that had
+# no say in it.
 
 # %%
 coin, reported, nested = np.arange(60) % 2, [], []
@@ -192,49 +195,98 @@ assert np.mean(reported) > np.mean(nested) + 0.03 and abs(np.mean(nested) - 0.5)
 # On noise, every model's true accuracy is a half, however many rows it trained on. The nested scores scatter on both
 # sides of that. `best_score_` leans one way.
 #
-# Here are both libraries' nested searches on a real table, each choosing its L2 penalty. In a pipeline, a setting is
-# named `step__setting`, and a small `C` is a strong penalty. `vs.compare` gives both the same outer folds. The models
-# differ, so this compares two procedures, and not two libraries.
+# To search over a pipeline, name each setting `step__setting`, as in `{"logisticregression__C": [0.01, 1]}`. With
+# groups there is one more trap. The `groups=` of `cross_val_score` reaches the outer splitter only. The search needs a
+# group splitter of its own, and gets its groups through its `fit`. See `params=` in `help(cross_val_score)`.
+#
+# ## Leak 5: the best epoch's test score
+#
+# Training a network gives a new model after every epoch, so deciding when to stop is a choice among hundreds. Many
+# training loops print the test score after each epoch, and their authors report the highest. Passing the test rows as
+# "validation data" to an early-stopping callback is the same leak.
+#
+# scikit-learn's network is `MLPClassifier`, and its `partial_fit` trains for one epoch. We record its scores after
+# each, so that we can try any way of choosing on the very same run.
+#
+# > **Predict before you run.** The table is noise, and no weight is ever fitted to a test row. What is the best epoch's
+# > test accuracy?
+
 
 # %%
-searches = {
-    "network": vs.Procedure(search=vs.Search(hidden=(16,), rate=(0.1,), l2=(0.0001, 0.03), folds=3)),
-    "logistic": GridSearchCV(pipeline, {"logisticregression__C": [0.01, 1]}, cv=3, scoring="neg_log_loss"),
-}
-for name, evaluation in vs.compare(searches, x, y, folds=5).evaluations.items():
-    accuracy = evaluation.scores["accuracy"]
-    print(f"{name}: accuracy {accuracy.mean:.3f}, from {accuracy.low:.3f} to {accuracy.high:.3f}")
-    assert accuracy.mean > 0.9
+def record(z: np.ndarray, y: np.ndarray, sets: tuple, epochs: int, seed: int) -> np.ndarray:
+    """Three curves, with a value for each epoch: the validation loss, the validation accuracy, the test accuracy."""
+    train, validation, test = sets
+    network, curves = MLPClassifier(random_state=np.random.RandomState(seed)), []
+    for _ in range(epochs):
+        p = network.partial_fit(z[train], y[train], classes=np.unique(y)).predict_proba(z)
+        losses, right = -np.log(p[np.arange(len(y)), y]), p.argmax(axis=1) == y
+        curves.append([losses[validation].mean(), right[validation].mean(), right[test].mean()])
+    return np.transpose(curves)
+
+
+coin, peeked, honest = np.arange(150) % 2, [], []
+for seed in range(20):
+    noise = np.random.default_rng(seed).normal(size=(150, 10))
+    _, on_validation, on_test = record(noise, coin, np.split(np.arange(150), [90, 120]), 50, seed)
+    peeked.append(on_test.max())
+    honest.append(on_test[on_validation.argmax()])
+
+compare({"Leak: the best test epoch": peeked, "The best validation epoch": honest}, 0.5, "Test accuracy")
+assert np.mean(peeked) > 0.56 and abs(np.mean(honest) - 0.5) < 0.04
 
 # %% [markdown]
-# With groups, there is one more trap. The `groups=` of `cross_val_score` reaches the outer splitter only. The search
-# needs a group splitter of its own, and gets its groups through its `fit`. See `params=` in `help(cross_val_score)`.
+# The runs are the same, and only the rows that choose differ. A `max` over test scores is always this leak, whether it
+# runs over epochs, seeds, widths or thresholds. The repair is always the same too: hold out some of the *training* rows
+# to choose with, by group or by time if the test rows were split that way.
 #
 # ## What `early_stopping=True` does
 #
-# scikit-learn's network, `MLPClassifier`, can stop early. Read what it watches: **accuracy**, on a random tenth of its
-# training rows, with a patience of ten epochs. The split knows nothing of your groups or times. And that criterion is
-# the one that came last in lesson 12. We give it the study's SGD, and then change only the patience.
+# `MLPClassifier` can do that for you. By default it trains for 200 epochs, or until its training loss stops falling.
+# `early_stopping=True` changes three things at once:
+#
+# 1. It holds out a random tenth of the training rows. That split knows nothing of your groups or times.
+# 2. Those rows choose the epoch. Training halts after about 10 epochs without an improvement, which is called a
+#    **patience** of 10, and the best epoch's weights are kept.
+# 3. The **criterion** that it watches is accuracy. The usual alternative is the loss, $-\log p$, where $p$ is the
+#    probability given to a row's true class.
+#
+# We make these changes one at a time, on a real table of 351 rows. `vs.select_epoch` plays a patience over a recorded
+# curve, and returns the epoch that is kept, counted from 1.
+#
+# > **Predict before you run.** We are judged on test accuracy. Which of the three changes will cost most?
 
 # %%
-table = vs.load_dataset("ionosphere")
-stopped: dict[str, list] = {"Patience 10, the default": [], "Patience 50": [], "Patience 100": []}
+warnings.simplefilter("ignore", ConvergenceWarning)  # it only says that all 200 epochs were used
+table, stopped = vs.load_dataset("ionosphere"), {}
 for seed in range(8):
-    train, test = vs.stratified_holdout(table.labels, 0.3, seed=seed)
-    for name, patience in zip(stopped, (10, 50, 100), strict=True):
-        sgd = {"solver": "sgd", "learning_rate_init": 0.01, "momentum": 0, "batch_size": 64, "max_iter": 2000}
-        network = MLPClassifier(
-            [16], early_stopping=True, n_iter_no_change=patience, random_state=seed, **sgd
-        )
-        model = make_pipeline(StandardScaler(), network).fit(table.numeric[train], table.labels[train])
-        stopped[name].append(model.score(table.numeric[test], table.labels[test]))
+    rest, test = vs.stratified_holdout(table.labels, 0.3, seed=seed)
+    train, validation = (rest[part] for part in vs.stratified_holdout(table.labels[rest], 0.1, seed=seed))
+    z, y = StandardScaler().fit(table.numeric[rest]).transform(table.numeric), table.labels
+    loss, accuracy, on_test = record(z, y, (train, validation, test), 200, seed)
+    plain, keyword = (
+        MLPClassifier(early_stopping=flag, random_state=seed).fit(z[rest], y[rest]).score(z[test], y[test])
+        for flag in (False, True)
+    )
+    steps = {
+        "No early stopping": plain,
+        "1. A tenth held out": on_test[-1],
+        "2. Stop on its loss": on_test[vs.select_epoch(loss, patience=10) - 1],
+        "3. Stop on its accuracy": on_test[vs.select_epoch(accuracy, patience=10, higher_is_better=True) - 1],
+        "early_stopping=True": keyword,
+    }
+    for name, score in steps.items():
+        stopped.setdefault(name, []).append(score)
 
-compare(stopped, np.bincount(table.labels).max() / len(table))
-assert np.mean(stopped["Patience 100"]) > np.mean(stopped["Patience 10, the default"]) + 0.02
+compare(stopped, np.bincount(y).max() / len(y), "Test accuracy")
+plain, held_out, by_loss, by_accuracy, keyword = map(np.mean, stopped.values())
+assert by_loss - by_accuracy > abs(plain - by_loss) and plain > keyword + 0.02
 
 # %% [markdown]
-# This is no leak, but it is this course's subject, hidden in one keyword. How much it costs depends on the table and
-# the optimiser: with larger steps, accuracy stands still for fewer epochs.
+# The first two changes cost next to nothing here. The third costs about ten points, which is most of what the keyword
+# costs. (The keyword draws its own validation rows, so the last two rows of dots are alike and not equal.)
+#
+# Accuracy changes only when a row changes sides, and there are 25 validation rows. It can stand still for ten epochs
+# while the network is learning well. The loss responds to every step.
 #
 # ## Test your own project
 #
@@ -245,6 +297,8 @@ assert np.mean(stopped["Patience 100"]) > np.mean(stopped["Patience 10, the defa
 #    DataFrame. The test cannot see what was done to it beforehand, so start from the raw one.
 # 2. Return probabilities for the test rows, since they show more than decisions do. Fix every seed.
 # 3. If your rows have groups or times, pass `splitter=vs.Splitter(groups=..., times=...)`.
+#
+# In the code below, `.mask` empties some cells, `.fillna` fills them, and `.iloc[train]` picks rows by position.
 #
 # > **Predict before you run.** This project keeps its scaler in a pipeline. Will it pass?
 
@@ -292,9 +346,9 @@ assert findings.repairs == {"group": "speaker"}
 #
 # <details><summary>Everything is in one Pipeline, inside cross_val_score. Which leaks are still possible?</summary>
 #
-# All those of lesson 8: copies, groups and time across the folds, and a column that is known only afterwards. And that
-# of lesson 10, if you try many pipelines and report the best. A pipeline only sees that each step is fitted on the
-# training rows.
+# All those of lesson 8: copies, groups and time across the folds, and a column that is known only afterwards. And
+# choosing on the test set, if you try many pipelines and report the best. A pipeline only sees that each step is fitted
+# on the training rows.
 # </details>
 #
 # <details><summary>You give a GridSearchCV rows that you scaled beforehand, with the training rows' statistics. Is

@@ -15,11 +15,12 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from vsel_scratch.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, STYLE, VERMILION
+from vsel_scratch.report.style import BLUE, GREEN, GREY, INK, PURPLE, SKY, STYLE, VERMILION
 
 plt.rcParams.update({key: value for key, value in STYLE.items() if key != "text.parse_math"})
 plt.rcParams.update({"figure.figsize": (7.5, 3.2), "figure.dpi": 110, "figure.constrained_layout.use": True})
-plt.rc("axes", prop_cycle=plt.cycler(color=[BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY]))
+plt.rc("axes", prop_cycle=plt.cycler(color=[BLUE, PURPLE, GREEN, INK, SKY]))
+LEAK = VERMILION  # in every picture, orange marks a leak and nothing else
 
 
 def show(alt: str) -> None:
@@ -44,7 +45,7 @@ def compare(scores: Mapping[str, ArrayLike], chance: float, quantity: str = "Acc
         values = np.asarray(given, dtype=float)
         print(f"{name}: mean {values.mean():.3f}, from {values.min():.3f} to {values.max():.3f}")
         described.append(f"{name}: {values.mean():.2f}")
-        colour = VERMILION if name.startswith("Leak") else BLUE
+        colour = LEAK if name.startswith("Leak") else BLUE
         axes.plot(values, row + np.linspace(-0.18, 0.18, len(values)), "o", color=colour, alpha=0.45, ms=4)
         axes.plot(values.mean(), row, "|", color=INK, ms=22, mew=2, label=None if row else "mean")
     print(f"Chance: {chance:.3f}")
@@ -70,9 +71,9 @@ def show_splits(
     """A strip for each split of n rows, given as (train, test) or (train, validation, test).
 
     `about` puts strips on top that say what each row is, such as its class. `hatched` is a name for the legend,
-    and the rows to hatch in each split.
+    and the rows to hatch in each split. Any that are not training rows are hatched as a leak.
     """
-    colours = {"unused": "#F2F2F2", "training": "#A9CCE3", "validation": ORANGE, "test": "#00456B"}
+    colours = {"unused": "#F2F2F2", "training": "#A9CCE3", "validation": PURPLE, "test": "#00456B"}
     role = np.zeros((len(splits), n))
     for strip, parts in zip(role, splits.values(), strict=True):
         for number, rows in zip((1, 3) if len(parts) == 2 else (1, 2, 3), parts, strict=True):
@@ -92,10 +93,11 @@ def show_splits(
         if (role == i).any()
     ]
     if hatched:
-        look: dict[str, Any] = {"fill": False, "hatch": "///", "edgecolor": VERMILION, "linewidth": 0}
+        look: dict[str, Any] = {"fill": False, "hatch": "///", "linewidth": 0}
         for height, rows in enumerate(hatched[1]):
-            axes.bar(rows, 1, width=1, bottom=height - 0.5, **look)
-        used.append(Patch(label=hatched[0], **look))
+            edges = np.where(role[height, rows] == 1, INK, LEAK).tolist()
+            axes.bar(rows, 1, width=1, bottom=height - 0.5, edgecolor=edges, **look)
+        used.append(Patch(label=hatched[0], edgecolor=INK, **look))
     axes.hlines(np.arange(top, bottom - 1) + 0.5, -0.5, n - 0.5, color="white", linewidth=4)
     axes.set(xlabel=xlabel, yticks=range(top, bottom), yticklabels=names)
     axes.set(xlim=(-0.5, n - 0.5), ylim=(bottom - 0.5, top - 0.5))
@@ -108,7 +110,7 @@ def _name_stretches(axes: Axes, height: int, values: Sequence[object] | np.ndarr
     start = -0.5
     for number, (value, stretch) in enumerate(groupby(values)):
         width = len(list(stretch))
-        axes.barh(height, width, height=1, left=start, color=("#E4E4E4", "#F6DDB0")[number % 2])
+        axes.barh(height, width, height=1, left=start, color=("#E4E4E4", "#C8C8C8")[number % 2])
         axes.text(start + width / 2, height, str(value), ha="center", va="center", color=INK)
         if number:
             axes.axvline(start, color=INK, linewidth=1, zorder=3)

@@ -12,8 +12,8 @@ import zipfile
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
-from student_copy import make_copy
 
+from tutorials.tools.student_copy import make_copy
 from vsel_scratch.course import lessons
 from vsel_scratch.course.folder import write_course
 
@@ -77,6 +77,7 @@ def test_only_the_capstone_s_own_text_names_its_columns_and_it_passes_no_verdict
     ] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["wheel", "copy"])
 def test_the_course_can_be_written_and_checked_from_what_students_have(place, received, tmp_path):
     def vsel(*arguments):

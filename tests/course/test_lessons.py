@@ -2,7 +2,9 @@
 
 import ast
 import inspect
+import pkgutil
 import re
+import runpy
 import sys
 
 import pytest
@@ -98,3 +100,27 @@ def test_every_link_in_the_lessons_and_docs_leads_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"), *lessons.TUTORIALS.glob("*.py")):
         for target in re.findall(r"\]\(([\w./-]+\.(?:py|md|png))[#)]", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_the_checks_forbid_only_names_that_the_package_has():
+    """After a rename in the package, a stale name would let the package do an exercise's work."""
+    tables = [runpy.run_path(str(path)).get("NOT_FROM", {}) for path in lessons.CHECKS.glob("test_*.py")]
+    forbidden = {name for table in tables for names in table.values() for name in names}
+    assert len([pkgutil.resolve_name(name) for name in forbidden if name.startswith("vsel_scratch")]) > 15
+
+
+def test_each_sitting_of_lesson_12_has_its_exercises_its_check_and_its_summary():
+    steps = r"(?m)^def (\w+).*(?:\n(?!def ).*)*?\n    raise Not|^(check\(.*)|^## (Summary)"
+    found = ["".join(step) for cell in notebook("12").cells for step in re.findall(steps, cell.source)]
+    assert found == [
+        *("sign_flip_p", "paper_p", 'check("12", "sign_flip_p", "paper_p")', "Summary"),
+        *("luck", "rerun_cell", 'check("12")', "Summary"),
+    ]
+
+
+def test_orange_is_kept_for_leaks():
+    texts = {path.name: path.read_text(encoding="utf-8") for path in lessons.TUTORIALS.glob("*.py")}
+    uses = [
+        line for text in texts.values() for line in text.splitlines() if re.search("ORANGE|VERMILION", line)
+    ]
+    assert [line.split()[0] for line in uses] == ["from", "LEAK"]

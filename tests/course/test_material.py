@@ -2,24 +2,20 @@
 
 import itertools
 import re
-from importlib import import_module
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import vsel_scratch as vs
-from vsel_scratch.course.lessons import LESSONS, TUTORIALS
+from tutorials.teacher import quiz, slides
+from vsel_scratch.course.lessons import LESSONS, TRACKS, TUTORIALS
 from vsel_scratch.errors import InputError
 from vsel_scratch.network.gradcheck import central_differences, relative_error
 from vsel_scratch.network.losses import cross_entropy, poly1, softmax
 from vsel_scratch.statistics.comparisons import Mean
 from vsel_scratch.statistics.gap import signed_rank_p
 from vsel_scratch.statistics.intervals import wilson
-
-with pytest.MonkeyPatch.context() as patch:
-    patch.syspath_prepend(TUTORIALS / "teacher")
-    quiz, slides = import_module("quiz"), import_module("slides")
 
 LESSON = """\
 # %%
@@ -49,12 +45,15 @@ def lesson_one(tmp_path, monkeypatch):
     monkeypatch.setitem(LESSONS, "01", tmp_path / "01.py")
 
 
-def test_the_lessons_have_all_that_the_deck_takes_and_it_fills_the_guide_s_timetable():
-    text = (slides.LECTURE / "lecture.md").read_text(encoding="utf-8")
-    deck = slides.slides_of(text, slides.Lessons(running=False))
+@pytest.mark.parametrize(("track", "heading"), [("all", "One lecture"), ("leakage", "Two weeks")])
+def test_the_lessons_have_all_that_a_deck_takes_and_it_fills_the_guide_s_timetable(track, heading):
+    lessons = slides.Lessons(running=False)
+    deck = slides.slides_of(slides.text_of(track), lessons)
+    assert set(lessons.sections) <= set(TRACKS[track])
     parts = [sum(s.minutes for s in part) for _, part in itertools.groupby(deck, lambda s: s.part)]
     guide = (TUTORIALS.parent / "docs/teaching.md").read_text(encoding="utf-8")
-    assert parts == [int(m) for m in re.findall(r"^\| (\d\d) \| ", guide, re.MULTILINE)] and sum(parts) == 90
+    timetable = guide.partition(f"\n## {heading}")[2].partition("\n## ")[0]
+    assert parts == [int(minutes) for minutes in re.findall(r"\| (\d\d) min \|", timetable)]
     assert not any(re.search("nurse_calls|risk_score", s.notes) for s in deck)
 
 
@@ -111,6 +110,15 @@ def test_moodle_finds_what_its_importer_reads(questions, tmp_path):
         assert element.findtext("answer/tolerance") == question.tolerance
         kind = ("multichoice", "true") if question.wrong else ("numerical", None)
         assert (element.get("type"), element.findtext("shuffleanswers")) == kind
+
+
+def test_the_track_s_quiz_has_only_its_lessons_and_replaces_nobody_s_file(tmp_path, capsys):
+    arguments = ["--track", "leakage", "--out", str(tmp_path)]
+    assert quiz.main(arguments) == quiz.main(arguments) == 0
+    categories = ElementTree.parse(tmp_path / "quiz-leakage.xml").findall("question/category/text")
+    assert [text.text.split("/")[2][:2] for text in categories] == ["01", "06", "07", "08", "13"]
+    (tmp_path / "quiz-leakage.xml").write_text("<quiz>mine</quiz>")
+    assert quiz.main(arguments) == 2 and "cannot replace" in capsys.readouterr().err
 
 
 def test_a_question_s_text_stays_text():

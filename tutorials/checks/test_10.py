@@ -8,7 +8,7 @@ from vsel_scratch.course import pieces
 from vsel_scratch.course.expect import are_rows, close, has_shape
 
 NOT_FROM = {
-    "cheapest_threshold": ["vsel_scratch.statistics.metrics.best_threshold", "sklearn"],
+    "cheapest_threshold": ["vsel_scratch.statistics.thresholds", "sklearn"],
     "nested_scores": ["vsel_scratch.evaluation", "sklearn"],
     "penalised": ["vsel_scratch.network"],
 }

@@ -1,6 +1,6 @@
 """Write the questions of questions.md as Moodle XML, with a category for each lesson.
 
-python tutorials/teacher/quiz.py [--out FOLDER]
+python tutorials/teacher/quiz.py [--track leakage] [--out FOLDER]
 """
 
 import argparse
@@ -13,11 +13,14 @@ from xml.etree.ElementTree import Element, SubElement
 
 from markdown_it import MarkdownIt
 
+from vsel_scratch.course.lessons import TRACKS
 from vsel_scratch.errors import InputError
-from vsel_scratch.files import atomic_write
+from vsel_scratch.outputs import Outputs
+from vsel_scratch.windows import describe
 
 QUESTIONS = Path(__file__).resolve().with_name("questions.md")
 COURSE = "Honest model selection"
+BEGINNING = rb"(?s).{,200}<text>top/%b/" % COURSE.encode()  # of a quiz that may be replaced
 QUESTION = re.compile(
     r"""(?P<text>.+?) \n\n
     (?: (?P<choices>(?:-\ \[[x\ ]\]\ [^\n]+\n)+) | =\ (?P<number>-?\d*\.?\d+)\ ±\ (?P<tolerance>\d*\.?\d+)\n )
@@ -100,17 +103,18 @@ def _add(parent: Element, tag: str, text: str, **attributes: str) -> Element:
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description="Write the quiz questions as Moodle XML.")
-    parser.add_argument(
-        "--out", type=Path, default=QUESTIONS.parents[2] / "build", help="the folder for quiz.xml (build/)"
-    )
-    path = parser.parse_args(arguments).out / "quiz.xml"
+    parser.add_argument("--track", choices=TRACKS, default="all", help="only this track's lessons (all)")
+    parser.add_argument("--out", type=Path, default=QUESTIONS.parents[2] / "build", help="a folder (build/)")
+    args = parser.parse_args(arguments)
+    path = args.out / ("quiz.xml" if args.track == "all" else f"quiz-{args.track}.xml")
     try:
         questions = read_questions(QUESTIONS.read_text(encoding="utf-8"))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(path) as file:
-            file.write(moodle_xml(questions))
+        skipped = set(TRACKS["all"]) - set(TRACKS[args.track])
+        questions = [question for question in questions if question.lesson.split()[0] not in skipped]
+        with Outputs("quiz", args.out, [path.name], earlier=BEGINNING) as outputs:
+            outputs.write(path.name, moodle_xml(questions))
     except (InputError, OSError) as error:
-        print(f"Cannot write the quiz: {error}", file=sys.stderr)
+        print(f"Cannot write the quiz: {describe(error)}", file=sys.stderr)
         return 2
     print(f"{len(questions)} questions are in {path}")
     print("In Moodle's question bank, choose Import, and then 'Moodle XML format'.")

@@ -1,8 +1,8 @@
-"""Build the 90-minute lecture's slides, as one HTML file, from the lessons' own figures, numbers and code.
+"""Build a track's slides, as one HTML file, from the lessons' own figures, numbers and code.
 
-python tutorials/teacher/slides.py [--out FOLDER]
+python tutorials/teacher/slides.py [--track leakage] [--out FOLDER]
 
-The text is lecture/lecture.md, which says at its top how a slide is written.
+The text is in lecture/parts, and lecture/__init__.py says how a slide is written.
 """
 
 import argparse
@@ -14,22 +14,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
-from lecture.running import Outcome, run
-from lecture.sections import OPENING, Section, find, sections_of
 from markdown_it import MarkdownIt
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from vsel_scratch.course.lessons import LESSONS, TUTORIALS, lesson_name
+from tutorials.teacher.lecture.running import Outcome, run
+from tutorials.teacher.lecture.sections import OPENING, Section, find, sections_of
+from vsel_scratch.course.lessons import LESSONS, TRACKS, TUTORIALS, lesson_name
 from vsel_scratch.errors import InputError
-from vsel_scratch.files import atomic_write
+from vsel_scratch.outputs import Outputs
+from vsel_scratch.windows import describe
 
 LECTURE = Path(__file__).resolve().parent / "lecture"
+# The whole course has one lecture of highlights. The leakage track has a part for each of its lessons.
+PARTS = {"all": ("01", "06", "08", "10", "capstone"), "leakage": TRACKS["leakage"]}
 SLIDE = re.compile(
     r"(?:# (?P<part>[^\n]+)\s+)?## (?P<title>[^\n]+)\n(?P<body>.*)\nNotes, (?P<minutes>[\d.]+) min:(?P<notes>.+)",
     re.DOTALL,
 )
+BEGINNING = rb"(?s).{,200}<title>Honest model selection</title>"  # of a deck that may be replaced
 ASKING = ("Vote", "Predict", "In pairs")
 MARKDOWN = MarkdownIt().enable("table")
 
@@ -102,6 +106,12 @@ def checklist() -> str:
     return '<ol class="checklist">' + "".join(f"<li>{html.escape(check)}</li>" for check in checks) + "</ol>"
 
 
+def text_of(track: str) -> str:
+    return "\n---\n".join(
+        (LECTURE / "parts" / f"{part}.md").read_text(encoding="utf-8") for part in PARTS[track]
+    )
+
+
 def slides_of(text: str, lessons: Lessons) -> list[Slide]:
     template = jinja2.Template(text, undefined=jinja2.StrictUndefined)
     filled = template.render(lesson=lessons.source, checklist=checklist)
@@ -124,19 +134,20 @@ def deck(slides: list[Slide]) -> str:
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description="Build the lecture's slides, by running the lessons.")
-    parser.add_argument(
-        "--out", type=Path, default=TUTORIALS.parent / "build", help="the folder for slides.html (build/)"
-    )
-    path = parser.parse_args(arguments).out / "slides.html"
+    parser.add_argument("--track", choices=PARTS, default="all", help="(all: one lecture of 90 minutes)")
+    parser.add_argument("--out", type=Path, default=TUTORIALS.parent / "build", help="a folder (build/)")
+    args = parser.parse_args(arguments)
+    path = args.out / ("slides.html" if args.track == "all" else f"slides-{args.track}.html")
     try:
-        text = (LECTURE / "lecture.md").read_text(encoding="utf-8")
-        slides_of(text, Lessons(running=False))  # whatever is missing shows before the long wait
-        path.parent.mkdir(parents=True, exist_ok=True)
-        slides = slides_of(text, Lessons(running=True))
-        with atomic_write(path) as file:
-            file.write(deck(slides).encode())
+        outputs = Outputs("slides", args.out, [path.name], earlier=BEGINNING)
+        slides_of(
+            text_of(args.track), Lessons(running=False)
+        )  # whatever is missing shows before the long wait
+        slides = slides_of(text_of(args.track), Lessons(running=True))
+        with outputs:
+            outputs.write(path.name, deck(slides))
     except (InputError, OSError) as error:
-        print(f"Cannot build the slides: {error}", file=sys.stderr)
+        print(f"Cannot build the slides: {describe(error)}", file=sys.stderr)
         return 2
     print(f"{len(slides)} slides, for {sum(slide.minutes for slide in slides):g} minutes, are in {path}")
     print("Open it in a browser. Arrows or clicks turn the slides, and H lists the other keys.")

@@ -1,6 +1,8 @@
 const slides = [...document.querySelectorAll(".slide")];
 const notes = document.getElementById("notes");
 const help = document.getElementById("help");
+// The speaker's window is this same page, showing only the notes. The two talk by messages, so either may be reloaded.
+const isSpeaker = location.search === "?notes";
 let current = 0;
 let speaker = null;
 
@@ -9,7 +11,7 @@ function go(index) {
   slides.forEach((slide, i) => slide.classList.toggle("current", i === current));
   history.replaceState(null, "", "#" + (current + 1));
   notes.innerHTML = slides[current].querySelector("template").innerHTML;
-  if (speaker && !speaker.closed) speaker.document.body.innerHTML = notes.innerHTML;
+  speaker?.postMessage(current, "*");
   fit();
 }
 
@@ -19,12 +21,8 @@ function fit() {
 }
 
 function openSpeaker() {
-  speaker = open("", "speaker", "width=760,height=560");
-  if (!speaker) return alert("Allow this page to open a window, or press N for the notes.");
-  speaker.document.title = "Notes";
-  speaker.document.body.style.cssText = "font: 22px/1.4 sans-serif; margin: 1em";
-  speaker.onkeydown = onKey;
-  go(current);
+  speaker = open(`?notes#${current + 1}`, "speaker", "width=760,height=560");
+  if (!speaker) alert("Allow this page to open a window, or press N for the notes.");
 }
 
 const next = () => go(current + 1);
@@ -40,15 +38,30 @@ const keys = {
   h: () => help.open ? help.close() : help.showModal(),
 };
 
-function onKey(event) {
-  const action = keys[event.key.toLowerCase()];
-  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+onkeydown = (event) => {
+  const key = event.key.toLowerCase();
+  if (!keys[key] || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  action();
+  if (isSpeaker) opener?.postMessage(key, "*");
+  else keys[key]();
+};
+
+if (isSpeaker) {
+  document.title = "Notes";
+  document.body.className = "speaker";
+  notes.hidden = false;
+  setInterval(() => opener?.postMessage("", "*"), 500); // so that a reloaded deck finds this window again
+  onmessage = ({ source, data }) => source === opener && data !== current && go(data);
+} else {
+  onmessage = ({ source, data }) => {
+    if (source?.opener !== window) return;
+    speaker = source;
+    keys[data]?.();
+    speaker.postMessage(current, "*");
+  };
 }
 
 const followAddress = () => go((parseInt(location.hash.slice(1)) || 1) - 1);
-onkeydown = onKey;
 onresize = fit;
 onhashchange = followAddress;
 help.onclick = () => help.close();

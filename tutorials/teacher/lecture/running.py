@@ -9,9 +9,9 @@ from typing import Any
 from unittest.mock import patch
 
 import matplotlib.pyplot as plt
-from lecture.sections import Section
 
-from vsel_scratch.course.lessons import TUTORIALS
+from tutorials import pictures
+from tutorials.teacher.lecture.sections import Section
 
 # A lesson's figure is 7.5 inches wide. Across a slide, this type is about as large as 19 points.
 PROJECTED: dict[Any, Any] = {
@@ -30,9 +30,7 @@ class Outcome:
 
 def run(sections: list[Section]) -> dict[str, Outcome]:
     """Each section's outcome, by its heading. The lesson's asserts run too, and they guard the slides' claims."""
-    if str(TUTORIALS) not in sys.path:
-        sys.path.append(str(TUTORIALS))
-    import pictures
+    sys.modules["pictures"] = pictures  # the name by which the lessons import it
 
     def keep(alt: str) -> None:
         outcomes[section.heading].figures.append((projected(), alt))
