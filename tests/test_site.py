@@ -3,12 +3,13 @@
 import json
 import re
 import sys
-from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from tutorials.tools.build_site import build
+from tutorials.tools.site_pages import Pages
 from vsel_scratch.course import lessons
 
 ROOT = Path(__file__).parents[1]
@@ -18,22 +19,15 @@ with_the_teacher_s_files = pytest.mark.skipif(
 )
 
 
-@pytest.fixture(scope="module")
-def tool():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(ROOT / "tutorials" / "tools")
-        yield import_module("build_site")
-
-
-def written(tool, folder, teacher):
-    tool.Pages(folder, teacher).write_all(executed=["04"])
+def written(folder, teacher):
+    Pages(folder, teacher).write_all(executed=["04"])
     files = (path for path in folder.rglob("*.*") if path.suffix != ".png")
     return {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in files}
 
 
 @pytest.fixture(scope="module")
-def pages(tool, tmp_path_factory):
-    return written(tool, tmp_path_factory.mktemp("pages"), teacher=False)
+def pages(tmp_path_factory):
+    return written(tmp_path_factory.mktemp("pages"), teacher=False)
 
 
 def test_students_get_no_page_of_the_teacher_s_and_no_link_to_one(pages):
@@ -43,8 +37,8 @@ def test_students_get_no_page_of_the_teacher_s_and_no_link_to_one(pages):
 
 
 @with_the_teacher_s_files
-def test_the_teacher_gets_those_pages_too(tool, pages, tmp_path):
-    theirs = written(tool, tmp_path, teacher=True)
+def test_the_teacher_gets_those_pages_too(pages, tmp_path):
+    theirs = written(tmp_path, teacher=True)
     guides = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("tutorials/teacher/*.md")}
     assert set(theirs) - set(pages) == {"docs/teaching.md", "docs/grading.md", *guides}
     assert all(f"\n{name.removesuffix('.md')}\n" in theirs["index.md"] for name in set(theirs) - set(pages))
@@ -75,12 +69,12 @@ def test_a_lesson_shows_its_blanks_and_runs_only_its_own_code(pages, lesson):
         ("[a](broken.md) `rules[name](teaching.md)` [b](https://example.org/b.py)", None),
     ],
 )
-def test_links(tool, tmp_path, link, becomes):
-    assert tool.Pages(tmp_path, teacher=False).relink(link, "docs/course.md") == (becomes or link)
+def test_links(tmp_path, link, becomes):
+    assert Pages(tmp_path, teacher=False).relink(link, "docs/course.md") == (becomes or link)
 
 
 @pytest.mark.parametrize(("status", "left"), [(0, ["index.html"]), (1, [])])
-def test_nothing_of_an_earlier_build_stays(tool, tmp_path, monkeypatch, status, left):
+def test_nothing_of_an_earlier_build_stays(tmp_path, monkeypatch, status, left):
     def sphinx(arguments):
         Path(arguments[-1]).mkdir(exist_ok=True)
         Path(arguments[-1], "index.html").touch()
@@ -90,7 +84,12 @@ def test_nothing_of_an_earlier_build_stays(tool, tmp_path, monkeypatch, status, 
         (tmp_path / folder).mkdir(parents=True)
         (tmp_path / folder / "teaching.html").touch()
     monkeypatch.setitem(sys.modules, "sphinx.cmd.build", SimpleNamespace(build_main=sphinx))
-    monkeypatch.setattr(tool.Pages, "write_all", lambda *_: None)
+    monkeypatch.setattr(Pages, "write_all", lambda *_: None)
     monkeypatch.setenv("IPYTHONDIR", "")
-    assert tool.build(tmp_path / "site", tmp_path / "scratch", False, []) == status
+    assert build(tmp_path / "site", tmp_path / "scratch", False, []) == status
     assert [path.name for path in (tmp_path / "site").rglob("*")] == left
+
+
+def test_the_footers_lead_from_lesson_13_to_the_capstone_and_only_then_to_the_optional_lesson(pages):
+    order = re.findall(r"(?m)^tutorials/(\d\d|capstone)", pages["index.md"])
+    assert order[-4:] == ["12", "13", "capstone", "14"]

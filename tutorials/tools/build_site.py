@@ -5,20 +5,27 @@ python tutorials/tools/build_site.py --teacher    the same with the teacher's pa
 """
 
 import argparse
+import json
 import os
 import shutil
 import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from site_pages import ROOT, TEACHERS, Pages
-
+from tutorials.tools.site_pages import ROOT, TEACHERS, Pages
 from vsel_scratch.cli.arguments import names
 from vsel_scratch.course.lessons import LESSONS, lesson_name
 from vsel_scratch.errors import InputError
-from vsel_scratch.windows import use_utf8_streams
+from vsel_scratch.windows import describe, use_utf8_streams
 
-STYLE = Path(__file__).with_name("site.css")
+STYLE, SCRIPT = Path(__file__).with_name("site.css"), Path(__file__).with_name("site.js")
+# The search lists lessons first, then the manual, then the rest. Of two lessons that match alike, the earlier is first.
+SCORER = f"""
+Scorer.score = ([page, , , , score]) => {{
+  const lesson = {json.dumps([f"tutorials/{path.stem}" for path in LESSONS.values()])}.indexOf(page);
+  return score + (lesson >= 0 ? 200 - lesson / 100 : page.startsWith("docs/") ? 100 : 0);
+}};
+"""
 SETTINGS = {
     "project": "vsel_scratch",
     "html_theme": "furo",
@@ -36,6 +43,7 @@ SETTINGS = {
     "default_role": "literal",
     "html_static_path": ["static"],
     "html_css_files": [STYLE.name],
+    "html_js_files": [SCRIPT.name],
 }
 
 
@@ -47,8 +55,11 @@ def build(site: Path, scratch: Path, teacher: bool, executed: Collection[str]) -
 
     pages, html = Pages(scratch / "pages", teacher), scratch / "html"
     pages.write_all(executed)
-    pages.write(f"static/{STYLE.name}", STYLE.read_text(encoding="utf-8"))
+    for path in (STYLE, SCRIPT):
+        pages.write(f"static/{path.name}", path.read_text(encoding="utf-8"))
+    pages.write("scorer.js", SCORER)
     settings = SETTINGS | {"html_title": "Honest model selection" + (", for teachers" if teacher else "")}
+    settings["html_search_scorer"] = str(pages.folder / "scorer.js")
     pages.write("conf.py", "".join(f"{name} = {value!r}\n" for name, value in settings.items()))
     os.environ["IPYTHONDIR"] = str(pages.folder / ".ipython")
     pages.write(".ipython/profile_default/ipython_kernel_config.py", "c.IPKernelApp.log_level = 'ERROR'\n")
@@ -89,7 +100,7 @@ def main() -> int:
         executed = list(map(lesson_name, LESSONS if args.lessons is None else args.lessons))
         return build(ROOT / name, ROOT / "build" / name, args.teacher, executed)
     except (InputError, OSError) as error:
-        parser.exit(2, f"{parser.prog}: error: {error}\n")
+        parser.exit(2, f"{parser.prog}: error: {describe(error)}\n")
 
 
 if __name__ == "__main__":

@@ -19,9 +19,8 @@ TEACHERS = (
     *(f"docs/{page}" for page in TEACHERS_PAGES),
     *("tutorials/teacher", "tutorials/solutions", "data/build_course.py"),
 )
-MANUAL = (
-    "your-data files intervals audit study results method source performance data formats"  # in this order
-)
+# The sidebar lists these pages first, in this order.
+MANUAL = "your-data files intervals audit trace study results method source performance data formats"
 LINK = re.compile(r"!?\[(?P<text>[^\[\]]*)\]\((?P<path>[\w./-]+)(?P<anchor>#[^)]*)?\)")
 CODE = re.compile(r"(?ms)^ *```.*?^ *```|`[^`\n]*`")
 TO_SOLVE = "To write your answers and check them, open this lesson as a notebook: see [the course](../docs/course.md)."
@@ -97,7 +96,7 @@ class Pages:
         parts = {
             "Course": course,
             "Teaching": teaching,
-            "Manual": [name for name in manual if name not in (*course, *teaching)],
+            "Manual": [name for name in manual if name in guides and name not in (*course, *teaching)],
             "Reference": ["api", "source"],
         }
         sidebar = (_contents(caption, pages, ":hidden:") for caption, pages in parts.items() if pages)
