@@ -27,6 +27,7 @@ _BEGINNINGS = {
     "audit": _PAGE + rb'Audit of |\{\n "rows": \d+,\n "target": .*\n "findings": ',
     "fit": rb"(?s)PK\x03\x04.*imputer\.fill\.npy.*header\.npy",
 }
+_JOINER = re.compile(r"(?<=[^\x00-\x7f])\\u(200[cd])")
 _FORMULA = re.compile(r"[=@\t\r].|[+-](?![\d.]*$)")  # but not -1, nor a lone + or -
 
 
@@ -170,6 +171,11 @@ def _check_writable(folder: Path) -> None:
 
 def as_json(result: dict[str, Any]) -> str:
     return json.dumps(result, indent=1, allow_nan=False)
+
+
+def legible(text: str) -> str:
+    """A name that `repr` has quoted, with the joiners that Persian and Indic words need, and not their codes."""
+    return _JOINER.sub(lambda code: chr(int(code[1], 16)), text)
 
 
 def spreadsheet_text(cell: str) -> str:

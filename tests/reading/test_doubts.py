@@ -1,6 +1,6 @@
 """A file that can be read in two ways is read rightly, or the doubt is said."""
 
-import gzip
+import re
 import zipfile
 
 import numpy as np
@@ -9,7 +9,9 @@ import pytest
 from openpyxl import Workbook
 
 from vsel_scratch import DataWarning, InputError, load_user_table, read_table
-from vsel_scratch.reading.spelling import warn_of_spellings
+from vsel_scratch.reading.conventions import Conventions
+from vsel_scratch.reading.limits import LIMITS
+from vsel_scratch.reading.spelling import one_spelling
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -49,15 +51,9 @@ def test_a_gap_among_numeric_labels_is_no_class(gap, write):
         assert load_user_table(path, "y").classes == ("0", "1")
 
 
-def test_na_among_words_is_a_class_and_said(write):
-    with pytest.warns(DataWarning, match="'NA', which is read as a value"):
-        table = load_user_table(write("x,y", *(f"{i},{'NA' if i % 2 else 'EU'}" for i in range(20))), "y")
-    assert table.classes == ("EU", "NA")
-
-
-def test_na_beside_empty_cells_is_said(write):
-    with pytest.warns(DataWarning, match="line 2: 'NA' in 'zone' is read as missing"):
-        assert read_table(write("x,zone", "NA,NA", "1,EU", "2,"))["zone"].count() == 1
+def test_na_is_a_level_in_a_column_whose_gaps_are_empty(write):
+    assert read_table(write("x,zone", "NA,NA", "1,EU", "2,"))["zone"].fillna("").tolist() == ["NA", "EU", ""]
+    assert read_table(write("x,zone", "NA,NA", "1,EU"))["zone"].count() == 1
 
 
 @pytest.mark.parametrize("closing", ['pipe 12"', "pipe"])
@@ -73,11 +69,68 @@ def test_a_quote_that_swallows_rows_is_said_and_one_around_a_paragraph_is_not(wr
     assert read_table(write("x\tnote\ty", '1\t"Dear Al,\nhello"\ta'))["note"].tolist() == ["Dear Al, hello"]
 
 
-def test_lists_of_choices_are_said_and_prove_no_decimal_comma(write):
+def test_a_stray_quote_in_a_wide_table_is_text(write):
+    notes = ['"rush', "ok", 'pipe 12"']
+    assert read_table(write("x,z,note,y", *(f"1,2,{note},a" for note in notes)))["note"].tolist() == notes
+
+
+def test_lists_of_choices_are_categories_and_prove_no_decimal_comma(write):
     path = write("dose,ticked", '1.500,"1,2"', '2.250,"1,10"', "1.125,3")
-    with pytest.warns(DataWarning, match="'1,2' in 'ticked' .* may be a list"):
-        assert read_table(path)["dose"].tolist() == [1.5, 2.25, 1.125]
-    assert read_table(path, text=["ticked"])["ticked"].tolist() == ["1,2", "1,10", "3"]
+    with pytest.warns(DataWarning, match="'1,2' in 'ticked' may be a list"):
+        assert read_table(path).to_dict("list") == {
+            "dose": [1.5, 2.25, 1.125],
+            "ticked": ["1,2", "1,10", "3"],
+        }
+    assert read_table(path, decimal=",").to_dict("list") == {
+        "dose": [1500, 2250, 1125],
+        "ticked": [1.2, 1.1, 3],
+    }
+
+
+@pytest.mark.parametrize(
+    ("cells", "are_codes"),
+    [
+        ("00412 60118 NA", True),
+        ("030 0221 089 6", True),
+        ("01 02 11 12", True),
+        ("07 31 45", False),
+        ("07 08 5 31 100", False),
+        ("0 10 25", False),
+        ("00.5 01.5", False),
+    ],
+)
+def test_padded_codes_are_levels(cells, are_codes, write):
+    column = read_table(write("code,y", *(f"{cell},a" for cell in cells.split())))["code"]
+    assert column.iloc[0] == (str if are_codes else float)(cells.split()[0])
+
+
+def test_a_sheets_padded_codes_are_levels(tmp_path):
+    (book := Workbook()).active.append(["zip", "n"])
+    for row, code in enumerate([412, 60118], 2):
+        book.active.cell(row, 1, code).number_format = "00000"
+        book.active.cell(row, 2, code).number_format = "0"
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx").to_dict("list") == {"zip": ["00412", "60118"], "n": [412, 60118]}
+
+
+def test_a_censored_value_is_read_as_its_bound(write):
+    cells = [*range(20), *["<0.5", "> 700", "≥800", "<=2"] * 3]
+    with pytest.warns(DataWarning, match="12 of its cells .*'<0.5'.* line 22.* its bound"):
+        assert read_table(write("x,y", *(f"{x},a" for x in cells)))["x"].tolist()[-4:] == [0.5, 700, 800, 2]
+    with pytest.warns(DataWarning, match="its bound"):
+        assert Conventions({"x": ","}).numbers(pd.DataFrame({"x": [">700,5"]}), ["x"]) == 700.5
+
+
+def test_ranges_are_levels(write):
+    assert read_table(write("x,y", "<5,a", ">=5,b"))["x"].tolist() == ["<5", ">=5"]
+    with pytest.warns(DataWarning, match="read as categories"):
+        assert read_table(write("x,y", "2,a", "3,a", ">3,b", ">3,b"))["x"].tolist() == ["2", "3", ">3", ">3"]
+
+
+def test_quantities_stay_numbers_however_often_one_word_stands_for_a_gap(write):
+    with pytest.warns(DataWarning, match="30 of its cells do not"):
+        frame = read_table(write("x,y", *(f"{x},a" for x in [*range(30), *["not measured"] * 30])))
+    assert frame["x"].dropna().tolist() == list(range(30))
 
 
 def test_only_columns_of_numbers_show_the_decimal_mark(write):
@@ -98,17 +151,14 @@ def test_a_spreadsheets_errors_are_missing_and_said(write):
     assert frame["x"].dropna().tolist() == list(range(7, 40))
 
 
-def test_points_that_may_group_thousands_are_said_beside_na_too(write):
-    with pytest.warns(DataWarning, match="'1.169' in 'a' .* may group thousands"):
-        read_table(write("a;b", "409;x", "1.169;y", "NA;x"))
-
-
 def test_keys_longer_than_a_float_stay_apart(write):
     keys = [str(12345678901234567890 + i) for i in range(3)]
     with pytest.warns(DataWarning, match="more digits"):
         column = read_table(write("key,y", *(f"{key},a" for key in keys)))["key"]
     assert column.tolist() == keys
-    warn_of_spellings("the group", column)  # nor are they one key spelled thrice
+    assert (
+        one_spelling("the group", column, always=True).tolist() == keys
+    )  # nor are they one key spelled thrice
 
 
 def test_a_wild_value_is_said(write):
@@ -126,6 +176,32 @@ def test_formulas_with_no_stored_value_are_said(workbook):
     with pytest.warns(DataWarning, match="2 formulas, the first in cell B2, have no stored value"):
         frame = read_table(workbook({"data": [["x", "twice", "y"], [1, "=2*A2", "a"], [2, "=2*A3", "b"]]}))
     assert frame["twice"].isna().all()
+
+
+@pytest.mark.parametrize("stale", [True, False])
+def test_formulas_that_were_stored_as_zeros_are_missing(stale, workbook, tmp_path, recwarn):
+    path = workbook({"data": [["a", "b"], ["=1", "=2"], ["=3", "=4"]]})
+    with zipfile.ZipFile(path) as plain, zipfile.ZipFile(tmp_path / "zeros.xlsx", "w") as zeros:
+        for name in plain.namelist():
+            xml = re.sub(
+                rb"(<f>(\d)</f>)<v.*?(?=</c>)",
+                lambda f: f[1] + b"<v>%d</v>" % (f[2] == b"4"),
+                plain.read(name),
+            )
+            zeros.writestr(name, xml if stale else xml.replace(b'fullCalcOnLoad="1"', b""))
+    frame = read_table(tmp_path / "zeros.xlsx").fillna(-1)
+    assert frame.to_dict("list") == {"a": [-1, -1] if stale else [0, 0], "b": [0, 1]}
+    assert ["no stored value" in str(said.message) for said in recwarn] == [True] * stale
+
+
+def test_empty_cells_far_to_the_right_do_not_count(write, tmp_path, monkeypatch):
+    monkeypatch.setitem(LIMITS, "cells", 1000)
+    (book := Workbook()).active.append(["x", "y"])
+    book.active.append([1, 2])
+    book.active["XFD1"].number_format = book.active["XFD2"].number_format = "0.00"
+    book.save(tmp_path / "t.xlsx")
+    for path in (tmp_path / "t.xlsx", write("x,y" + "," * 16_382, "1,2" + "," * 16_382)):
+        assert read_table(path).to_dict("list") == {"x": [1], "y": [2]}
 
 
 def test_a_sheets_own_numbers_leave_no_doubt(workbook):
@@ -147,28 +223,19 @@ def test_the_sheet_with_the_target_is_read(first, hidden, workbook):
         assert read_table(path, text=["y"])["y"].tolist() == ["a"]
 
 
-@pytest.mark.parametrize(
-    ("limit", "cause"),
-    [
-        ("limits.MAX_BYTES", "limit of 100 bytes, unpacked"),
-        ("text_file.MAX_LINES", "limit of 100 lines"),
-        ("text_file.MAX_CELLS", "limit of 100 cells"),
-    ],
-)
-def test_a_large_file_is_refused_before_it_is_parsed(limit, cause, write, monkeypatch):
-    monkeypatch.setattr(f"vsel_scratch.reading.{limit}", 100)
-    with pytest.raises(InputError, match=cause):
+@pytest.mark.parametrize("unit", LIMITS)
+def test_a_large_file_is_refused_before_its_end_is_read(unit, write, monkeypatch):
+    monkeypatch.setitem(LIMITS, unit, 1)
+    with pytest.raises(InputError, match=f"limit of 1 {unit};"):
         read_table(write("a,b", *["1,2"] * 101, 'never,"reached'))
 
 
-def test_an_archive_that_unpacks_to_one_huge_cell_is_refused(tmp_path):
-    huge = b"x" * 4_000_000
-    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"a,b\n" + huge, 1))
+def test_a_workbook_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setitem(LIMITS, "characters", 1000)
     with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", b"<t>" + huge + b"</t>")
-    for name in ("t.csv.gz", "t.xlsx"):
-        with pytest.raises(InputError, match="lines or cells exceeds the limit"):
-            read_table(tmp_path / name)
+        archive.writestr("xl/sharedStrings.xml", b"x" * 1001)
+    with pytest.raises(InputError, match="limit of 1,000 characters"):
+        read_table(tmp_path / "t.xlsx")
 
 
 def test_a_huge_label_is_refused(write):
@@ -189,6 +256,6 @@ def test_a_frame_that_was_read_can_be_stored(write):
 
 def test_a_file_with_both_marks_settles_nothing(write):
     path = write("month;a;b", "01.2019;1.500;0,5", "02.2019;2.250;0,7")
-    with pytest.warns(DataWarning, match="'1.500' in 'a' .* may group thousands"):
+    with pytest.raises(InputError, match=r"'1.500' in 'a' is ambiguous"):
         read_table(path)
     assert read_table(path, time="month")["a"].tolist() == [1500, 2250]

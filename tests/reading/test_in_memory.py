@@ -62,6 +62,6 @@ def test_pandas_own_dtypes_and_a_repeated_index_change_nothing(people):
     x, y = people.drop(columns="outcome"), people["outcome"]
     expected = QUICK.fit(x, y).model.probabilities(x)
     for given in (x.convert_dtypes(), x.astype({"city": "category"}), x.astype(object).set_axis([0] * 120)):
-        model = QUICK.fit(given, y).model
+        model = QUICK.fit(given, y.to_numpy()).model
         np.testing.assert_array_equal(model.probabilities(given), expected)
         assert model.predict(given[:0]).shape == (0,)

@@ -1,16 +1,16 @@
 import gzip
 import re
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from vsel_scratch import DataWarning, InputError, load_user_table, read_table
+from vsel_scratch import DataWarning, InputError, read_table
+from vsel_scratch.reading.limits import LIMITS
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, **roles):
+    def read(text, /, **roles):
         (tmp_path / "table.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
         return read_table(tmp_path / "table.csv", **roles)
 
@@ -32,6 +32,7 @@ SAVED_AS = {
     "trailing separators": lambda frame: frame.to_csv(index=False).replace("\n", ",\n"),
     "joined files": lambda frame: frame[:50].to_csv(index=False) + frame[50:].to_csv(index=False),
     "money": lambda frame: frame.assign(income=frame["income"].map("${:,.2f}".format)).to_csv(index=False),
+    "direction marks": lambda frame: frame.to_csv(index=False).replace(",", ",\u200f"),
     "decomposed accents": lambda frame: frame.to_csv(index=False).replace("ö", "o\u0308"),
 }
 
@@ -63,6 +64,30 @@ def test_trimmings_are_left_out_with_a_warning(before, after, what, read, people
         pd.testing.assert_frame_equal(read(f"{header}\n{before}{rows}{after}"), people, check_dtype=False)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("row", ["Total,96,1", "Total,,0", "Mean,96,1", "c9,unknown,1"])
+def test_a_labelled_row_is_never_taken_for_a_total_or_for_units(row, read):
+    rows = [f"c{i},{i + 3},{i % 2}" for i in range(8)]
+    for lines in ([*rows, row], [row, *rows]):
+        assert len(read("\n".join(["company,x,y", *lines]), text=["x"])) == 9
+
+
+def test_a_row_that_sums_up_is_left_out_though_a_value_of_it_occurs_above(read):
+    rows = "".join(f"c{i};{i},5;{int(i == 0)}\n" for i in range(4))
+    with pytest.warns(DataWarning, match="left out as a total"):
+        assert len(read(f"company;x;y\n{rows}Total;8;1\nAverage;2;0\n")) == 4
+
+
+@pytest.mark.parametrize(("separator", "quote"), [(",", '"'), (",", ""), ("\t", ""), (";", '"')])
+def test_the_row_names_that_r_writes_get_a_column(separator, quote, read):
+    text = "'x','y'\n'140',0.5,'a'\n'141',1.5,'b'\n".replace(",", separator).replace("'", quote)
+    assert read(text, text=["y"]).to_dict("list") == {
+        "column 1": [140, 141],
+        "x": [0.5, 1.5],
+        "y": ["a", "b"],
+    }
+
+
 def test_levels(read):
     frame = read("pain,code,zone\nNone,a,NA\nMild, a,EU\nSevere,a ,NA\nNone, ?,EU\n")
     assert frame["pain"].tolist() == ["None", "Mild", "Severe", "None"]
@@ -77,9 +102,11 @@ def test_other_columns_settle_what_a_mark_means(read):
 
 
 @pytest.mark.filterwarnings("error")
-def test_points_that_may_group_thousands_draw_a_warning(read):
-    with pytest.warns(DataWarning, match=r"line 3: the point of '1.169' in 'a' .* may group thousands"):
-        read("a;b\n409;x\n1.169;y\n5.951;x\n")
+def test_points_that_may_group_thousands_are_refused_until_the_mark_is_named(read):
+    text = "a;b\n409;x\n1.169;y\nNA;x\n"
+    with pytest.raises(InputError, match=r"line 3: '1.169' in 'a' is ambiguous.*--decimal"):
+        read(text)
+    assert [read(text, decimal=mark)["a"][1] for mark in ".,"] == [1.169, 1169]
     assert read("a;b\n2;x\n1.169;y\n5.951;x\n")["a"].tolist() == [2, 1.169, 5.951]
     assert read("a;b\n409;0.5\n1.169;1\n5.951;2\n")["a"].tolist() == [409, 1.169, 5.951]
 
@@ -117,6 +144,7 @@ def test_date_spellings(layout, read):
         ("a,b\n", "no rows"),
         ("a,a\n1,2\n", "names 'a' twice"),
         ("a,b\n1,2\n1,2\n1,2\n1,2,3\n", "line 5 has 3 cells"),
+        ("id,dose\n1,2,5\n2,3,5\n", "line 2 has 3 cells"),
         ("a,b,c\n1,2,3\n1,2\n1,2,3\n", "line 3 has 2 cells"),
         ('a,b\n1,x\n2,"y\n3,z\n', "quote"),
         ("a;b\n1,500;x\n2,250;y\n", "line 2: '1,500' in 'a' is ambiguous"),
@@ -140,22 +168,6 @@ def test_damaged_and_absent_files(tmp_path):
             read_table(tmp_path / name)
 
 
-def test_the_row_limit_refuses_before_reading_on(read, monkeypatch):
-    monkeypatch.setattr("vsel_scratch.reading.layout.MAX_ROWS", 200)
-    with pytest.raises(InputError, match="limit of 200 rows"):
-        read("a,b\n" + "1,2\n" * 300 + "a bad line,that is,never reached\n")
-
-
-@pytest.mark.parametrize("slip", ["Well", "well.", "wlel", "wel"])
-def test_a_label_spelled_twice(slip, people, tmp_path):
-    people.loc[people.index[people["outcome"] == "well"][:2], "outcome"] = slip
-    people.to_csv(tmp_path / "t.csv", index=False)
-    with pytest.warns(DataWarning, match=f"'well' and '{slip}'"):
-        assert len(load_user_table(tmp_path / "t.csv", "OUTCOME").classes) == 3
-
-
-@pytest.mark.filterwarnings("error")
-def test_labels_that_are_merely_similar_draw_no_warning(people, tmp_path):
-    classes = ["-1", "1", "10", "2", "A+", "A-", "female", "male"]
-    people.assign(outcome=np.resize(classes, 120)).to_csv(tmp_path / "t.csv", index=False)
-    assert load_user_table(tmp_path / "t.csv", "outcome").classes[:4] == ("-1", "1", "2", "10")
+def test_a_file_may_be_as_large_as_the_limit(read, monkeypatch):
+    monkeypatch.setitem(LIMITS, "rows", 3)
+    assert len(read("a,b\n" + "1,2\n,\n" * 3)) == 3

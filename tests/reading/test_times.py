@@ -1,14 +1,17 @@
-"""No spelling of a time is misordered in silence."""
+"""No spelling of a time is misordered."""
 
 import warnings
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from vsel_scratch import DataWarning, InputError, Splitter, read_table
+from vsel_scratch import DataWarning, InputError, Model, Splitter, read_table
 from vsel_scratch.datasets.examples import Examples
-from vsel_scratch.splitting.times import time_stamps
+from vsel_scratch.reading.conventions import Conventions
+from vsel_scratch.reading.frames import read_frame
 
 MONTHS = ["%Y-%m", "%Y/%m", "%Y.%m", "%Y%m", "%m.%Y", "%m,%Y", "%m/%Y", "%m-%Y", "%m%Y", "%b %Y", "%B-%Y"]
 DAYS = [
@@ -31,20 +34,23 @@ SHORT_YEARS = [
 ]
 
 
+def time_stamps(times):
+    return Examples.of(
+        np.zeros((len(times), 1)), np.arange(len(times)) % 2, Splitter(times=times)
+    ).time_numbers
+
+
 def draw(seed, n):
     rng = np.random.default_rng(seed)
     start = pd.Timestamp(int(rng.choice([1998, 2009, 2019])), 1, 1)
     return start + pd.to_timedelta(rng.integers(0, 4 * 365 * 24, n), unit="h")
 
 
-def read_order(cells):
-    """The ranks that a column of text is given, or None if it is refused; and whether anything was said."""
-    with warnings.catch_warnings(record=True) as said:
-        warnings.simplefilter("always")
-        try:
-            return pd.Series(time_stamps(cells)).rank().tolist(), bool(said)
-        except InputError:
-            return None, True
+def read_order(cells, time_format=None):
+    """The ranks that a column of text is given, or None if it is refused."""
+    with warnings.catch_warnings(), suppress(InputError):
+        warnings.simplefilter("ignore")
+        return read_frame(pd.DataFrame({"t": cells}), time="t", time_format=time_format)["t"].rank().tolist()
 
 
 def iso_order(dates, layout):
@@ -55,17 +61,61 @@ def iso_order(dates, layout):
 @pytest.mark.parametrize("layout", MONTHS + DAYS)
 def test_a_time_with_its_full_year_is_ordered_as_its_iso_form(layout):
     dates = draw(0, 60)
-    assert read_order(dates.strftime(layout))[0] == iso_order(dates, layout)
+    assert read_order(dates.strftime(layout)) == iso_order(dates, layout)
 
 
 @pytest.mark.parametrize("layout", MONTHS + DAYS + SHORT_YEARS)
-def test_however_few_the_times_another_order_is_never_silent(layout):
+def test_however_few_the_times_they_are_in_order_or_refused(layout):
     for seed, n in enumerate([2, 3, 5, 30]):
         dates = draw(seed, n)
         if "%y" not in layout.lower():
             dates = pd.DatetimeIndex([date.replace(year=2020) for date in dates])
-        order, said = read_order(dates.strftime(layout))
-        assert said or order == iso_order(dates, layout), list(dates.strftime(layout))
+        assert read_order(cells := dates.strftime(layout)) in (None, iso_order(dates, layout)), list(cells)
+
+
+@pytest.mark.parametrize(
+    ("layout", "named"),
+    [
+        ("%y/%m/%d", "YY/MM/DD"),
+        ("%d.%m.%y", "DD.MM.YY"),
+        ("%d%m%y", "DDMMYY"),
+        ("%y%m%d", "YYMMDD"),
+        ("%m%y", "MMYY"),
+    ],
+)
+def test_a_refusal_gives_the_flag_that_settles_the_order(layout, named):
+    cells = (dates := draw(1, 40)).strftime(layout)
+    stripped = cells.astype(int) if len(cells[0]) == 6 else cells  # as a spreadsheet saves them
+    for column in (cells, stripped):
+        with pytest.raises(InputError, match=f'--time-format "{named}"'):
+            read_frame(pd.DataFrame({"t": column}), time="t")
+        for time_format in (named, named.lower(), layout):
+            assert read_order(column, time_format) == iso_order(dates, layout)
+
+
+def test_a_time_format_may_name_numbers_or_any_spelling_but_must_fit():
+    assert read_order(["1.25", "2.21", "11.20"], "number") == [1, 2, 3]
+    assert read_order(["2024 day 32", "2024 day 4"], "%Y day %j") == [2, 1]
+    for time_format in ("DD/MM/YY", "%Y day %j", "%Q", "%d%d"):
+        assert read_order(["2024-01-31", "2024-02-01"], time_format) is None
+
+
+@pytest.mark.parametrize("layout", ["%y/%m/%d", "%d%m%y"])
+def test_dates_that_are_not_the_time_get_the_likeliest_reading_and_are_marked(layout):
+    dates = pd.date_range("2021-01-01", periods=90, freq="7D")
+    with pytest.warns(DataWarning, match="which is a guess"):
+        frame = read_frame(pd.DataFrame({"seen": dates.strftime(layout)}))
+    assert (
+        frame["seen"].tolist() == dates.tolist() and "--time-format" in Conventions.of(frame).unsure["seen"]
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_of_format_1_keeps_its_dates():
+    path = Path(__file__).parents[1] / "formats" / "model_1_dates.npz"
+    model = Model.load(path)
+    rows = model.read(path.with_suffix(".csv"))
+    np.testing.assert_allclose(model.probabilities(rows)[:, 1], rows["probability"].astype(float), atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -86,17 +136,15 @@ def test_dates_that_pass_for_numbers(spell, tmp_path):
         assert read_table(tmp_path / "t.csv", time="t")["t"].tolist() == dates.tolist()
 
 
-@pytest.mark.parametrize(
-    ("cells", "doubt"),
-    [
-        (["01/01/2024", "01/02/2024", "01/03/2024"], "read as 2024-02-01, but may mean 2024-01-02"),
-        (["31.12.68", "30.12.69"], "read as 1969 to 2068"),
-        (["2019.9", "2019.10", "2019.52"], "may be a date \\(year.week\\)"),
-    ],
-)
-def test_a_doubt_is_named(cells, doubt):
-    with pytest.warns(DataWarning, match=doubt):
-        time_stamps(cells)
+def test_a_swap_that_keeps_the_order_is_said():
+    with pytest.warns(DataWarning, match="read as 2024-02-01, but may mean 2024-01-02"):
+        time_stamps(["01/01/2024", "01/02/2024", "01/03/2024"])
+
+
+def test_two_digit_years_are_refused_only_where_the_century_is_in_doubt():
+    assert read_order([f"01/31/{year % 100:02}" for year in range(1970, 2030, 10)]) == [1, 2, 3, 4, 5, 6]
+    with pytest.raises(InputError, match="would be 1970 to 2065"):
+        time_stamps(["01/31/65", "01/31/70", "01/31/80"])
 
 
 @pytest.mark.filterwarnings("error")

@@ -3,13 +3,14 @@
 import argparse
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from importlib import import_module
 
 from vsel_scratch import __version__
 from vsel_scratch.cli.output import DeferredErrorStream
 from vsel_scratch.errors import InputError
+from vsel_scratch.outputs import legible
 from vsel_scratch.windows import describe, use_utf8_streams
 
 # Each is a module of this package, with `add_parser(commands)` and `run(args) -> exit status`.
@@ -27,13 +28,21 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    def run() -> int:
+        args = build_parser().parse_args(argv)
+        return int(args.run(args))
+
+    return run_command("vsel", run)
+
+
+def run_command(program: str, run: Callable[[], int | None]) -> int:
+    """Run a command or a teacher's tool, with plain warnings and errors. Returns its exit status."""
     use_utf8_streams()
-    args = build_parser().parse_args(argv)
     output = DeferredErrorStream(sys.stdout)
     try:
         with warnings.catch_warnings(), redirect_stdout(output):
-            warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
-            status = int(args.run(args))
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            status = run() or 0
         output.flush()
         if output.error:
             raise output.error
@@ -41,8 +50,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `vsel predict ... | head`
         return 141
     except (InputError, OSError) as error:
-        print(f"vsel: error: {describe(error)}", file=sys.stderr)
+        _say(f"{program}: error: {describe(error)}")
         return 2
     except KeyboardInterrupt:
-        print("vsel: interrupted", file=sys.stderr)
+        _say(f"{program}: interrupted")
         return 130
+
+
+def _say(text: str) -> None:
+    print(legible(text), file=sys.stderr)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 import vsel_scratch.windows as windows
+from vsel_scratch.outputs import legible
 
 
 class DeferredErrorStream:
@@ -18,7 +19,7 @@ class DeferredErrorStream:
         self.error: OSError | None = None
 
     def write(self, text: str) -> int:
-        self._try(self._stream.write, text)
+        self._try(self._stream.write, legible(text))
         return len(text)
 
     def flush(self) -> None:

@@ -1,5 +1,6 @@
 """A column as text: its distinct cells, which of them are missing, and where each stands."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 from functools import cached_property
@@ -18,8 +19,13 @@ MISSING = frozenset({"", "?", "#N/A", "NaN"}) | SHEET_ERRORS
 GAP_WORDS = frozenset({"na", "n/a", "nan", "null", r"\n"})
 # Among numbers these mean "missing" too. Among words they are levels: None, Mild, Severe.
 MISSING_NUMBER = GAP_WORDS | {"none", "-", "–", "—", "."}
+TRUTH = {"true": 1.0, "false": 0.0}
 
 _ALL = slice(None)
+_INVISIBLE = re.compile(
+    "[\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
+)  # of width and direction
+_BOUNDS = ("<", ">", "≤", "≥")  # a laboratory writes >700 for what is beyond its range
 
 Line = tuple[int, list[str]]  # its number in the file, and its cells
 
@@ -29,8 +35,14 @@ class Stored(str):
 
 
 def tidy(text: str) -> str:
-    """Text without padding or doubled spaces, and with one way of writing each accent."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    """Text without padding, doubled spaces or invisible marks, and with one way of writing each accent."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split())
+
+
+def is_empty(cells: list[str]) -> bool:
+    return not any(map(str.strip, cells))
 
 
 def name_key(name: str) -> str:
@@ -68,9 +80,14 @@ class Cells:
         self.missing = _isin(self.levels, MISSING)
 
     @cached_property
+    def is_bound(self) -> Bools:
+        return np.array([level.startswith(_BOUNDS) for level in self.levels], dtype=bool) & self.is_number
+
+    @cached_property
     def numbers(self) -> dict[str, Floats]:
-        """Each level's value by either decimal mark, and NaN where it has none."""
-        point, comma = both_readings(np.where(self.missing, "nan", self.levels))
+        """Each level's value by either decimal mark, and NaN where it has none. That of >700 is 700."""
+        bare = [level[1:].lstrip("= ") if level.startswith(_BOUNDS) else level for level in self.levels]
+        point, comma = both_readings(np.where(self.missing, "nan", np.array(bare, dtype=object)))
         return {".": point, ",": np.where(self.stored, point, comma)}
 
     @cached_property
@@ -88,6 +105,10 @@ class Cells:
         found = np.zeros(len(self.levels), dtype=bool)
         found[where] = _isin([level.casefold() for level in self.levels[where]], words)
         return found
+
+    def present(self) -> Strings:
+        """The levels, with "" for each that says that a value is missing."""
+        return np.where(self.missing | self.among(MISSING_NUMBER), "", self.levels)
 
     def words(self, missing: Bools) -> pd.Series:
         return pd.Series(np.where(missing, np.nan, self.levels)[self.codes], self.index, object, self.name)
@@ -110,6 +131,9 @@ class Cells:
                 f"column {self.name!r} holds {kind}, but {self.count(odd)} of its cells do not "
                 f"({examples}; first on {place(self.index, odd[self.codes].argmax())}); {outcome}"
             )
+
+    def warn_of_bounds(self) -> None:
+        self.warn_of(self.is_bound, "exact numbers", "each is read as its bound")
 
     def warn_of_errors(self) -> None:
         self.warn_of(self.among({error.casefold() for error in SHEET_ERRORS}, self.missing), "values")

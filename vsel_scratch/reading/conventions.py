@@ -10,8 +10,8 @@ from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from vsel_scratch.arrays import Floats
 from vsel_scratch.errors import warn
-from vsel_scratch.reading.cells import MISSING_NUMBER, Cells
-from vsel_scratch.reading.dates import ISO, as_numbers, parse_dates, plain_dates
+from vsel_scratch.reading.cells import TRUTH, Cells
+from vsel_scratch.reading.dates import ISO, as_numbers, date_readings, parse_dates, plain_dates
 
 _KEY = "vsel_conventions"
 
@@ -21,6 +21,9 @@ class Conventions:
     decimal: dict[str, str] = field(default_factory=dict)  # a column's mark; "" if its table showed none
     dates: dict[str, str] = field(default_factory=dict)  # a column's layout, such as "%d.%m.%Y"
     text: list[str] = field(default_factory=list)  # the columns that are settled as text
+    unsure: dict[str, str] = field(
+        default_factory=dict
+    )  # dates whose order is a guess, and what to say of them
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Conventions":
@@ -35,7 +38,8 @@ class Conventions:
     def __or__(self, other: "Conventions") -> "Conventions":
         """Both together. Where both know a column's spelling, `other` counts."""
         decimal = other.decimal | self.decimal | {name: mark for name, mark in other.decimal.items() if mark}
-        return Conventions(decimal, self.dates | other.dates, sorted({*self.text, *other.text}))
+        text = sorted({*self.text, *other.text})
+        return Conventions(decimal, self.dates | other.dates, text, self.unsure | other.unsure)
 
     def for_numbers(self, frame: pd.DataFrame, names: Sequence[str]) -> "Conventions":
         """What it takes to read those columns of the frame again."""
@@ -50,14 +54,20 @@ class Conventions:
             column = rows[name].infer_objects()
             if is_numeric_dtype(column) or is_datetime64_any_dtype(column):
                 numbers[:, j] = as_numbers(column)
-            elif name in self.dates:
-                numbers[:, j] = _days(Cells(column), self.dates[name])
+            elif layout := self._layout(cells := Cells(column)):
+                numbers[:, j] = _days(cells, layout)
             else:
-                written[j] = Cells(column)
+                written[j] = cells
         if written:
             marks = [self.decimal.get(cells.name, "") for cells in written.values()]
             numbers[:, list(written)] = _values(list(written.values()), marks)
         return np.where(np.isfinite(numbers), numbers, np.nan)
+
+    def _layout(self, cells: Cells) -> str | None:
+        """A column's layout, if it holds dates. A model of format 1 knows of none, so there the cells decide."""
+        if cells.name in self.dates or cells.name in self.decimal:
+            return self.dates.get(cells.name)
+        return next(iter(date_readings(cells.present())), None)
 
 
 def _days(cells: Cells, layout: str) -> Floats:
@@ -66,7 +76,7 @@ def _days(cells: Cells, layout: str) -> Floats:
     own = ~np.isnan(days)
     days[~own] = as_numbers(plain_dates(cells.levels[~own]))
     example = "2024-01-31" if layout == ISO else pd.Timestamp("2024-01-31").strftime(layout)
-    cells.warn_of(np.isnan(days) & ~cells.missing & ~cells.among(MISSING_NUMBER), f"dates such as {example}")
+    cells.warn_of(np.isnan(days) & (cells.present() != ""), f"dates such as {example}")
     other = ~own & ~np.isnan(days) & parse_dates(cells.levels, ISO).isna()
     if layout != ISO and own.any() and other.any():
         warn(
@@ -79,12 +89,15 @@ def _values(columns: list[Cells], marks: list[str]) -> Floats:
     """Each row by the columns' decimal marks, unless only the other mark makes numbers of that row."""
     own, other = np.empty((2, len(columns[0].codes), len(columns)))
     for j, (cells, mark) in enumerate(zip(columns, marks, strict=True)):
-        truth = np.select([cells.among({word}, cells.is_word) for word in ("true", "false")], [1, 0], np.nan)
+        truth = np.select(
+            [cells.among({word}, cells.is_word) for word in TRUTH], list(TRUTH.values()), np.nan
+        )
         own[:, j], other[:, j] = (
             np.where(cells.is_number, cells.numbers[each], truth)[cells.codes]
             for each in (",." if mark == "," else ".,")
         )
         cells.warn_of(cells.is_word & np.isnan(truth), "numbers")
+        cells.warn_of_bounds()
         cells.warn_of_errors()
     only_own, only_other = np.isnan(other) & ~np.isnan(own), np.isnan(own) & ~np.isnan(other)
     foreign = np.asarray(only_other.any(axis=1) & ~only_own.any(axis=1))

@@ -1,4 +1,4 @@
-"""Dates in their usual spellings. One spelling must fit a whole column, and a second that fits is named."""
+"""Dates in their usual spellings. One spelling must fit a whole column."""
 
 import re
 
@@ -7,8 +7,6 @@ import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
 from vsel_scratch.arrays import Strings
-from vsel_scratch.errors import InputError, warn
-from vsel_scratch.reading.cells import GAP_WORDS, Cells
 
 ISO = "ISO8601"
 _LOOKS_LIKE_DATE = re.compile(
@@ -37,38 +35,7 @@ def parse_dates(cells: Strings, layout: str) -> pd.DatetimeIndex:
     return pd.to_datetime(dated, format=layout, utc=True, errors="coerce").tz_localize(None)
 
 
-def read_dates(cells: Cells, *, is_time: bool) -> tuple[pd.Series, str] | None:
-    """A column's dates and their layout, or None if it holds something else."""
-    present = ~cells.missing & ~cells.among(GAP_WORDS)
-    readings = _readings(np.where(present, cells.levels, ""))
-    if not readings:
-        return None
-    (layout, dates), *rivals = readings.items()
-    for rival, others in rivals:
-        differs = present & (dates != others)
-        reorders = not same_order(dates[present], others[present])
-        # With slashes or dashes, the month comes first about as often as the day.
-        swapped = rival.startswith(("%m/", "%m-"))
-        if is_time and reorders and swapped:
-            raise InputError(
-                f"{cells.first(differs)} is ambiguous, as either the day or the month may come first. "
-                "Write dates as 2024-01-31"
-            )
-        if reorders or (swapped and differs.any()):
-            warn(
-                f"{cells.first(differs)} is read as {dates[differs][0]:%Y-%m-%d}, but may mean "
-                f"{others[differs][0]:%Y-%m-%d}. If it does, write dates in that form"
-            )
-            break
-    if "%y" in layout and dates.max().year - dates.min().year > 50:
-        warn(
-            f"the two-digit years of {cells.name!r} are read as {dates.min().year} to {dates.max().year}. "
-            "If that is wrong, write all four digits"
-        )
-    return pd.Series(dates[cells.codes], cells.index), layout
-
-
-def _readings(levels: Strings) -> dict[str, pd.DatetimeIndex]:
+def date_readings(levels: Strings) -> dict[str, pd.DatetimeIndex]:
     """The dates by each layout that fits every level but the empty ones."""
     present = levels[levels != ""]
     if not len(present) or not _LOOKS_LIKE_DATE.search(first := present[0]):
@@ -99,10 +66,6 @@ def _marks(text: str) -> str:
 
 def _layouts(marks: str) -> list[str]:
     return [day + clock for day in _DAYS for clock in _CLOCKS if _marks(day + clock) == marks]
-
-
-def same_order(a: np.ndarray | pd.Index, b: np.ndarray | pd.Index) -> bool:
-    return pd.Series(a).rank().equals(pd.Series(b).rank())
 
 
 def as_numbers(column: pd.Series) -> np.ndarray:

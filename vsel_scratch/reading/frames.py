@@ -35,31 +35,40 @@ def read_table(
     numeric: Collection[str] = (),
     time: str | None = None,
     ignore: Collection[str] = (),
-    only_named: bool = False,
+    time_format: str | None = None,
+    decimal: str | None = None,
 ) -> pd.DataFrame:
-    """Read a table into columns of float64, datetime64 or text, with NaN for a missing cell.
+    """Read a .csv, .tsv, .gz or .xlsx table into columns of numbers, dates or text, with NaN for a missing cell.
 
     A column named in `text` or `numeric` is read as such, `time` must give an unambiguous order, and the
-    others are read as what they hold. Those in `ignore`, or with `only_named` all the others, are left
-    as text, cause no complaint and bear on no other column. Names that the file lacks are passed over.
+    others are read as what they hold. Those in `ignore` are left as text, cause no complaint and bear on no
+    other column. Names that the file lacks are passed over. Where the file can be read in two ways,
+    `time_format` (such as "YY/MM/DD") and `decimal` ("." or ",") say which.
     """
     roles = _roles(text, numeric, time, ignore)
     try:
-        return _read(read_cells(Path(path), roles), roles, "ignored" if only_named else "any")
+        return _read(read_cells(Path(path), roles), roles, time_format, decimal)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
 def read_frame(
-    frame: pd.DataFrame, *, text: Collection[str] = (), time: str | None = None, ignore: Collection[str] = ()
+    frame: pd.DataFrame,
+    *,
+    text: Collection[str] = (),
+    time: str | None = None,
+    ignore: Collection[str] = (),
+    time_format: str | None = None,
+    decimal: str | None = None,
 ) -> pd.DataFrame:
     """What `read_table` gives for the file that holds this frame. Categories and booleans are text."""
     frame = with_text_names(frame).reset_index(drop=True)
-    settled = {*frame.select_dtypes(["category", "bool"]), *Conventions.of(frame).text}
+    known = Conventions.of(frame)
+    settled = {*frame.select_dtypes(["category", "bool"]), *known.text}
     named = set(map(name_key, (*text, *ignore)))
     roles = _roles([*text, *(name for name in settled if name_key(name) not in named)], (), time, ignore)
-    typed = _read(frame.infer_objects(), roles, "any")
-    return (Conventions.of(typed) | Conventions.of(frame)).attach(typed)
+    typed = _read(frame.infer_objects(), roles, time_format, decimal)
+    return (Conventions.of(typed) | known).attach(typed)
 
 
 def settle_columns(frame: pd.DataFrame) -> pd.DataFrame:
@@ -104,8 +113,12 @@ def _roles(
     return {name: role for role, names in given.items() for name in names}
 
 
-def _read(table: pd.DataFrame, roles: dict[str, str], default: str) -> pd.DataFrame:
+def _read(
+    table: pd.DataFrame, roles: dict[str, str], time_format: str | None, decimal: str | None
+) -> pd.DataFrame:
     """A name that matches a column exactly means that one alone, and not its twin in another letter case."""
+    if time_format and "time" not in roles.values():
+        raise InputError("--time-format needs --time")
     loose = {name_key(name): role for name, role in roles.items() if name not in table.columns}
-    exact = {name: roles.get(name) or loose.get(name_key(name), default) for name in table.columns}
-    return read_columns(table, exact).reset_index(drop=True)
+    exact = {name: roles.get(name) or loose.get(name_key(name), "any") for name in table.columns}
+    return read_columns(table, exact, time_format=time_format, decimal=decimal).reset_index(drop=True)

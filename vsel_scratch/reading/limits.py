@@ -1,23 +1,35 @@
-"""How large a file may be. A small archive can unpack to any size, so it is measured as it is read."""
+"""How large a file may be. A small archive can unpack to any size, so a file is measured as it is read."""
 
-from collections.abc import Iterator
-from io import BufferedIOBase
-from typing import IO
+from collections.abc import Iterable, Iterator
 
 from vsel_scratch.errors import InputError
+from vsel_scratch.reading.cells import Line, is_empty
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 1_000_000, 20_000, 30_000_000
-MAX_BYTES, MAX_LINE, MAX_LINES = 1_000_000_000, 2_000_000, 5_000_000
+LIMITS = {
+    "rows": 1_000_000,
+    "columns": 20_000,
+    "cells": 30_000_000,
+    "lines": 5_000_000,  # the empty ones too
+    "characters": 1_000_000_000,
+    "characters in a line": 2_000_000,
+}
 MAX_LABEL = 1_000  # characters
 
 
-def chunks(file: IO[bytes] | BufferedIOBase, breaks: bytes) -> Iterator[bytes]:
-    """The file's bytes, piece by piece. One of the bytes in `breaks` ends each line or cell."""
-    size = 0
-    while chunk := file.read(MAX_LINE):
-        size += len(chunk)
-        if size > MAX_BYTES:
-            raise InputError(f"it exceeds the limit of {MAX_BYTES:,} bytes, unpacked; use a sample")
-        if len(chunk) == MAX_LINE and not any(mark in chunk for mark in breaks):
-            raise InputError(f"one of its lines or cells exceeds the limit of {MAX_LINE:,} bytes")
-        yield chunk
+def check_size(count: int, unit: str) -> None:
+    if count > LIMITS[unit]:
+        raise InputError(f"it exceeds the limit of {LIMITS[unit]:,} {unit}; use a part of it")
+
+
+def within_limits(lines: Iterable[Line], width: int) -> Iterator[Line]:
+    """The lines of a table that is `width` columns wide, up to the first that makes it too large."""
+    check_size(width, "columns")
+    rows = characters = 0
+    for number, cells in lines:
+        rows += not is_empty(cells)
+        characters += len("".join(cells)) + len(cells)
+        check_size(rows, "rows")
+        check_size(rows * width, "cells")
+        check_size(number, "lines")
+        check_size(characters, "characters")
+        yield number, cells

@@ -2,16 +2,16 @@
 
 import csv
 import gzip
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 from vsel_scratch.errors import InputError, warn
 from vsel_scratch.reading.cells import Line, name_key
-from vsel_scratch.reading.limits import MAX_CELLS, MAX_LINES, chunks
+from vsel_scratch.reading.limits import LIMITS, check_size
 from vsel_scratch.windows import patiently
 
 NOT_UTF8 = 'it is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx'
@@ -19,22 +19,32 @@ _PREVIEW = 100  # lines that decide the separator
 _SEPARATORS = "\t;,|"  # commas may be decimal, so they lose ties
 _QUOTED = re.compile(r'(?<![^\t;,|\r\n ])"([^"]*(?:""[^"]*)*)"')
 _BLANK_OUT = str.maketrans(dict.fromkeys(_SEPARATORS + "\r\n", " "))
+_COMMA_IN_VALUE = re.compile(r"(^|,)-?\d+,\d+(,|\s*$)|, ")
 
 
 def text_lines(path: Path, expected: Collection[str]) -> Iterator[Line]:
     """Every line, the blank ones too. A name in `expected` helps to find the separator."""
-    data = io.BytesIO()
-    with patiently(lambda: gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")) as packed:
-        data.writelines(chunks(packed, b"\n\r"))
-    data.seek(0)
-    file = io.TextIOWrapper(data, encoding="utf-8-sig", newline="")
-    preview = "".join(islice(file, _PREVIEW))
-    if "\0" in preview:
-        raise InputError(f"it holds a NUL character, so {NOT_UTF8}")
-    separator, width = _separator(preview, expected)
-    _check_size(data.getvalue(), separator, width)
-    file.seek(0)
-    return _records(file, separator, width)
+    with patiently(lambda: _open(path)) as file:
+        lines = _lines(file)
+        preview = list(islice(lines, _PREVIEW))
+        if "\0" in "".join(preview):
+            raise InputError(f"it holds a NUL character, so {NOT_UTF8}")
+        separator, width = _separator("".join(preview), expected)
+        if _has_row_names(preview, separator):
+            preview[0] = separator + preview[0]
+        yield from _records(chain(preview, lines), separator, width)
+
+
+def _open(path: Path) -> IO[str]:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8-sig", newline="")
+    return path.open(encoding="utf-8-sig", newline="")
+
+
+def _lines(file: IO[str]) -> Iterator[str]:
+    while line := file.readline(LIMITS["characters in a line"] + 1):
+        check_size(len(line), "characters in a line")
+        yield line
 
 
 def _separator(preview: str, expected: Collection[str]) -> tuple[str, int]:
@@ -55,13 +65,17 @@ def _separator(preview: str, expected: Collection[str]) -> tuple[str, int]:
     return best, max(1, verdicts[best][2])
 
 
-def _check_size(data: bytes, separator: str, width: int) -> None:
-    """Count the cells in the bytes, where each takes a tenth of the memory that it will as a string."""
-    lines = max(data.count(b"\n"), data.count(b"\r"))
-    if lines > MAX_LINES:
-        raise InputError(f"it exceeds the limit of {MAX_LINES:,} lines; use a sample")
-    if min(data.count(separator.encode()) + lines, lines * width) - width > MAX_CELLS:
-        raise InputError(f"it exceeds the limit of {MAX_CELLS:,} cells; use a sample")
+def _has_row_names(lines: list[str], separator: str) -> bool:
+    """R's write.table starts each row with a name of its own, and gives that column no cell in the header."""
+    try:
+        header, *rows = filter(None, csv.reader(lines, delimiter=separator))
+    except (csv.Error, ValueError):
+        return False
+    if {len(row) for row in rows} != {len(header) + 1} or not any(row[-1].strip() for row in rows):
+        return False
+    # One cell too many may also come from a value such as 2,5 that lacks its quotes.
+    may_be_split = all(line[0] != '"' and _COMMA_IN_VALUE.search(line) for line in lines[1:] if line.strip())
+    return len({row[0] for row in rows}) == len(rows) and not (separator == "," and may_be_split)
 
 
 def _records(file: Iterator[str], separator: str, width: int) -> Iterator[Line]:
@@ -78,8 +92,8 @@ def _records(file: Iterator[str], separator: str, width: int) -> Iterator[Line]:
         for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
             # A quote that was typed as text, as in 12", swallows whole rows up to the next one.
             swallows = len(taken) > 1 and width > 1 and all(_fills(line, separator, width) for line in taken)
-            if swallows and separator == "\t":  # no cell holds tabs, so these lines are rows
-                yield from enumerate((line.rstrip("\r\n").split("\t") for line in taken if line), number)
+            if swallows and _are_rows(taken, separator, width):
+                yield from enumerate((line.rstrip("\r\n").split(separator) for line in taken if line), number)
             elif not taken[-1]:
                 raise InputError(f"line {number} opens a quote that is never closed")
             else:
@@ -95,6 +109,12 @@ def _records(file: Iterator[str], separator: str, width: int) -> Iterator[Line]:
         raise InputError(
             f"line {number} has a cell of over {csv.field_size_limit():,} characters; is a quote left open?"
         ) from error
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """No cell holds tabs, and no paragraph has just as many commas in each line as a row of a wide table."""
+    exact = all(line.count(separator) == width - 1 for line in lines if line.strip())
+    return separator == "\t" or (exact and width > 3 and "".join(lines).count('"') <= 2)
 
 
 def _fills(line: str, separator: str, width: int) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,13 +10,16 @@ from typing import Any
 
 from vsel_scratch.errors import InputError, warn
 from vsel_scratch.reading.cells import Line, cell_text, name_key
-from vsel_scratch.reading.limits import chunks
+from vsel_scratch.reading.limits import check_size
 from vsel_scratch.windows import patiently
 
 _PREVIEW = 100  # rows that decide the sheet
-# openpyxl streams a sheet's values, but tells of neither of these.
+# openpyxl streams a sheet's values, but tells of none of these.
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v>([^<]*)</v>)?</c>'
+)
+_TO_BE_COMPUTED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 
 
 def sheet_lines(path: Path, expected: Collection[str]) -> Iterator[Line]:
@@ -24,24 +27,52 @@ def sheet_lines(path: Path, expected: Collection[str]) -> Iterator[Line]:
     from openpyxl import load_workbook
 
     with patiently(lambda: path.open("rb")) as file, zipfile.ZipFile(file) as archive:
-        for name in archive.namelist():
-            if name.endswith(".xml"):
-                deque(chunks(archive.open(name), b"<"), maxlen=0)
+        check_size(sum(part.file_size for part in archive.infolist()), "characters")
         sheet = _choose(path, load_workbook(file, read_only=True, data_only=True).worksheets, expected)
         xml = archive.read(sheet._worksheet_path)
-        merged, uncomputed = _MERGED.findall(xml), _UNCOMPUTED.findall(xml)
+        stale = any(
+            _TO_BE_COMPUTED.search(archive.read(name))
+            for name in archive.namelist()
+            if name.endswith("workbook.xml")
+        )
+        merged, uncomputed = _MERGED.findall(xml), _uncomputed(_FORMULA.findall(xml), stale)
         del xml
-        if uncomputed:
-            warn(
-                f"{len(uncomputed):,} formulas, the first in cell {uncomputed[0].decode()}, have no stored value "
-                "and are read as missing. Open the workbook in a spreadsheet and save it, to compute them"
-            )
-        yield from _fill_down(enumerate(_rows(sheet), 1), merged)
+        yield from _fill_down(enumerate(_rows(sheet, uncomputed), 1), merged)
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
+def _uncomputed(formulas: list[tuple[bytes, bytes, bytes]], stale: bool) -> set[str]:
+    """The cells whose formulas have no value. XlsxWriter stores 0 for each, and marks the workbook as `stale`."""
+    computed = {column for column, _, value in formulas if value not in (b"", b"0")}
+    cells = [
+        (column + row).decode()
+        for column, row, value in formulas
+        if not value or (stale and column not in computed)
+    ]
+    if cells:
+        warn(
+            f"{len(cells):,} formulas, the first in cell {cells[0]}, have no stored value "
+            "and are read as missing. Open the workbook in a spreadsheet, recalculate it and save it"
+        )
+    return set(cells)
+
+
+def _rows(sheet: Any, blank: Collection[str] = ()) -> Iterator[list[str]]:
+    """Each row up to its last value. Cells that are only formatted may follow, as far as column XFD."""
     sheet.reset_dimensions()  # some programs record the wrong size
-    return (["" if value is None else cell_text(value) for value in row] for row in sheet.values)
+    for row in sheet.iter_rows():
+        texts = {
+            cell.column: _text(cell)
+            for cell in row
+            if cell.value is not None and not (blank and cell.coordinate in blank)
+        }
+        yield [texts.get(column + 1, "") for column in range(max(texts, default=0))]
+
+
+def _text(cell: Any) -> str:
+    """A postcode is stored as 412, with the format 00000."""
+    if type(cell.value) is int and not cell.number_format.strip("0"):
+        return str(cell.value).zfill(len(cell.number_format))
+    return cell_text(cell.value)
 
 
 def _choose(path: Path, sheets: list[Any], expected: Collection[str]) -> Any:
