@@ -96,6 +96,7 @@ def test_lists_of_choices_are_categories_and_prove_no_decimal_comma(write):
         ("07 31 45", False),
         ("07 08 5 31 100", False),
         ("0 10 25", False),
+        (" ".join(f"{amount:05}" for amount in range(0, 900, 30)), False),
         ("00.5 01.5", False),
     ],
 )

@@ -153,6 +153,8 @@ def _is_padded(cells: Cells) -> bool:
     padded = [code for code in codes if len(code) > 1 and code[0] == "0"]
     if not padded or not all(map(str.isdecimal, codes)):
         return False
+    if len(padded) == len(codes) > _MANY and (cells.numbers["."] == 0).any():
+        return False  # amounts from 00000 up, in a field of fixed width
     one_width = len(set(map(len, codes))) == 1
     return len(padded) > len(codes) / 2 or (one_width and (len(padded) > 1 or len(padded[0]) > 2))
 
