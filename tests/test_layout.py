@@ -12,9 +12,9 @@ import vsel_scratch
 PACKAGE = Path(vsel_scratch.__file__).parent
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    *("errors", "windows", "files", "outputs", "arrays", "cores", "__init__"),
+    *("errors", "windows", "files", "outputs", "arrays", "cores", "notebook_tables", "__init__"),
     *("network", "kernel", "splitting", "preprocessing", "training", "statistics"),
-    *("reading", "datasets", "evaluation", "leakage", "guarded", "study", "analysis"),
+    *("reading", "datasets", "evaluation", "leakage", "guards", "guarded", "study", "analysis"),
     *("running", "tracing", "course", "report", "replication", "cli", "__main__"),
 ]
 TEXTBOOK = ("network", "kernel", "splitting", "preprocessing", "training", "statistics")
@@ -37,7 +37,9 @@ def test_imports_point_one_way_and_only_the_kernel_knows_numba():
             assert top not in ("torch", "jax"), path
             assert top != "sklearn" or layer == "tracing" or path.name in CALLED_BY_SCIKIT_LEARN, path
             assert top not in ("numba", "llvmlite") or layer == "kernel", path
-            if top == "vsel_scratch" and rest != "__version__":
+            if (
+                top == "vsel_scratch" and rest != "__version__" and not rest.startswith("report.style")
+            ):  # the colours serve all
                 assert LAYERS.index(rest.partition(".")[0] or "__init__") <= LAYERS.index(layer), (path, name)
 
 

@@ -6,6 +6,7 @@ from .datasets.table import Table as Table
 from .datasets.user_file import load_user_table as load_user_table
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
+from .evaluation.classifier import Classifier as Classifier
 from .evaluation.comparison import compare as compare
 from .evaluation.cross_validation import cross_validate as cross_validate
 from .evaluation.logistic import Logistic as Logistic
@@ -14,6 +15,7 @@ from .evaluation.procedure import Procedure as Procedure
 from .evaluation.sealed import SealBroken as SealBroken
 from .evaluation.sealed import SealedTest as SealedTest
 from .evaluation.search import Search as Search
+from .guarded import evaluate as evaluate
 from .leakage.audit import audit as audit
 from .leakage.leak_test import LeakError as LeakError
 from .leakage.leak_test import UnseededError as UnseededError

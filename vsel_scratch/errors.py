@@ -1,7 +1,9 @@
 """What the package raises and warns when the input, not the code, is at fault."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from numbers import Real
 from typing import Any
@@ -15,8 +17,23 @@ class DataWarning(UserWarning):
     """The work goes on, but something in the data deserves a look."""
 
 
+_noted: ContextVar[list[str] | None] = ContextVar("noted", default=None)
+
+
 def warn(message: str) -> None:
+    if (noted := _noted.get()) is not None and message not in noted:
+        noted.append(message)
     warnings.warn(message, DataWarning, stacklevel=3)
+
+
+@contextmanager
+def noted_warnings() -> Iterator[list[str]]:
+    """A list of the block's warnings, so that a page can repeat what the terminal said."""
+    before = _noted.set(noted := list[str]())
+    try:
+        yield noted
+    finally:
+        _noted.reset(before)
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

@@ -1,4 +1,4 @@
-"""`vsel fit`: score the procedure, then run it once on every row and save the model."""
+"""`vsel fit`: score the procedure, then run it once on the whole table and save the model."""
 
 import argparse
 import sys
@@ -6,17 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from vsel_scratch.cli import evaluate, tables
-from vsel_scratch.errors import InputError
-from vsel_scratch.files import writing_the_rest_first
-from vsel_scratch.windows import check_file_names
+from vsel_scratch.cli import tables
+from vsel_scratch.outputs import Outputs
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "fit",
         help="train on your whole table and save the model",
-        description="Score the procedure as `evaluate` does, then fit it on every row and save the model.",
+        description="Score the procedure as `evaluate` does, then run it on the whole table and save the model.",
     )
     tables.add_table_flags(parser)
     tables.add_procedure_flags(parser)
@@ -25,33 +23,21 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> int:
-    table = tables.load_table(args)
-    check_file_names("model", [args.out.name])
-    require_replaceable(args.out)
-    tables.require_writable(args.out.parent)
-    evaluation, summary = evaluate.evaluate_table(args, table)
-    rows = evaluation.examples
-    model = evaluation.procedure.fit(
-        rows.features, table.y, rows.splitter, classes=rows.classes, seed=args.seed
-    ).model
+    outputs = Outputs("fit", args.out.parent, [args.out.name], inputs=[args.file])
+    evaluation, summary = tables.evaluate_table(args, ask=True)
+    fit = evaluation.fit()
     scores = {name: summary[name] for name in evaluation.scores}
-    with writing_the_rest_first():
-        replace(model, about=model.about | {"target": table.target, "cross_validated": scores}).save(args.out)
-        print(tables.as_json(summary | {"model": str(args.out)}) if args.json else evaluate.as_text(summary))
-    print(f"Saved {args.out}, fitted on all {len(table):,} rows.", file=sys.stderr)
+    about = fit.model.about | {
+        "target": summary["target"],
+        "cross_validated": scores,
+        "guards": summary["guards"],
+    }
+    tables.show(summary | {"model": str(args.out), "trained_rows": fit.trained_rows}, args)
+    with outputs:
+        outputs.write(args.out.name, replace(fit.model, about=about).to_bytes())
+    if fit.trained_rows == summary["rows"]:
+        rows = f"all {fit.trained_rows:,} rows"
+    else:
+        rows = f"{fit.trained_rows:,} of the {summary['rows']:,} rows; {len(fit.validation):,} others chose its epoch"
+    print(f"Saved {args.out}, trained on {rows}.", file=sys.stderr)
     return 0
-
-
-def require_replaceable(out: Path) -> None:
-    """Only a model may be written over, or an empty file."""
-    from vsel_scratch.evaluation.model import Model
-
-    if out.exists() and not (out.is_file() and out.stat().st_size == 0):
-        try:
-            Model.load(out)
-        except InputError as error:
-            if isinstance(error.__cause__, PermissionError):  # it may well be a model
-                raise
-            raise InputError(
-                f"{out} exists and is no model that can be replaced; name another --out"
-            ) from error

@@ -3,44 +3,36 @@
 from __future__ import annotations
 
 import argparse
-import json
-import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vsel_scratch.cli.arguments import at_least, name_or_function, names, positive_number, widths
-from vsel_scratch.errors import InputError
-from vsel_scratch.files import atomic_write, discard
+from vsel_scratch.outputs import as_json
 
 if TYPE_CHECKING:
     from vsel_scratch.datasets.examples import Examples
-    from vsel_scratch.datasets.splitter import Splitter
-    from vsel_scratch.evaluation.procedure import Procedure
+    from vsel_scratch.guarded import GuardedEvaluation
+
+_COLUMNS: dict[str, Any] = {"type": names, "action": "extend", "default": [], "metavar": "A,B"}
+_NOT_FOR_EVALUATE = ("file", "json", "out", "run")
 
 
 def add_table_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    columns: dict[str, Any] = {"type": names, "action": "extend", "default": [], "metavar": "A,B"}
     add("file", type=Path, metavar="FILE", help="a .csv, .tsv, .gz or .xlsx table with a header")
     add("--target", required=True, metavar="COL", help="the column to predict")
     add("--group", metavar="COL", help="rows that share this value stay on one side of every split")
     add("--time", metavar="COL", help="train on the past and test on the future")
-    add("--drop", **columns, help="columns to ignore")
-    add("--categorical", **columns, help="columns whose numbers are codes")
+    add("--drop", **_COLUMNS, help="columns to ignore")
+    add("--categorical", **_COLUMNS, help="columns whose numbers are codes")
     add("--json", action="store_true", help="print the result as JSON")
 
 
 def add_procedure_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--keep",
-        type=names,
-        action="extend",
-        default=[],
-        metavar="A,B",
-        help="use these, though they look like IDs",
-    )
+    add("--keep", **_COLUMNS, help="use these columns, though they look like leaks, identifiers or dates")
+    add("--as-is", action="store_true", help="turn the guards off, to see what a leak does to the score")
+    add("--jobs", type=at_least(1), metavar="J", help="folds to run at once (every core)")
     add("--folds", type=at_least(2), metavar="K", help="folds (10, or as many as the groups or times allow)")
     add("--repeats", type=at_least(1), default=1, metavar="R", help="repeat the folds, dealt afresh (1)")
     add(
@@ -65,11 +57,26 @@ def add_procedure_flags(parser: argparse.ArgumentParser) -> None:
         help="what early stopping watches: accuracy, brier, FILE.py:FUNCTION... (ce)",
     )
     add("--oversample", action="store_true", help="repeat the training rows of rare classes")
+    add("--positive", metavar="CLASS", help="of two classes, the one to find (the rarer)")
     add(
         "--threshold",
-        choices=("accuracy", "balanced_accuracy", "f1"),
-        help="with two classes, choose the threshold for this metric on validation rows",
+        type=_number_or_name,
+        metavar="P",
+        help="call a row positive above this probability; or accuracy, balanced_accuracy or f1, to choose it for",
     )
+    add(
+        "--miss-cost",
+        type=positive_number,
+        metavar="C",
+        help="choose the threshold when a miss costs C false alarms",
+    )
+
+
+def _number_or_name(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def load_table(args: argparse.Namespace) -> Examples:
@@ -79,40 +86,26 @@ def load_table(args: argparse.Namespace) -> Examples:
     return load_user_table(args.file, args.target, **roles)
 
 
-def procedure_and_splitter(args: argparse.Namespace, table: Examples) -> tuple[Procedure, Splitter]:
-    from vsel_scratch.datasets.splitter import Splitter
-    from vsel_scratch.evaluation.procedure import Procedure
-    from vsel_scratch.evaluation.search import Search
+def evaluate_table(
+    args: argparse.Namespace, *, ask: bool = False
+) -> tuple[GuardedEvaluation, dict[str, Any]]:
+    """The evaluation that the flags ask for, and all that is printed of it. Each flag is an option of `evaluate`."""
+    from vsel_scratch.guarded import evaluate
+    from vsel_scratch.kernel import announce_compiling
+    from vsel_scratch.report.evaluation_summary import summarise
 
-    if args.gap and not args.time:
-        raise InputError("--gap needs --time")
-    flags = ("hidden", "optimiser", "rate", "momentum", "l1", "l2", "dropout", "loss", "criterion")
-    given = {flag: getattr(args, flag) for flag in flags if getattr(args, flag) is not None}
+    given = {
+        flag: value
+        for flag, value in vars(args).items()
+        if value is not None and flag not in _NOT_FOR_EVALUATE
+    }
     given |= {flag: name_or_function(given[flag]) for flag in ("loss", "criterion") if flag in given}
-    procedure = Procedure(oversample=args.oversample, threshold=args.threshold, **given)
-    if args.tune:
-        # What a flag has fixed is not searched. The rates are in proportion to the optimiser's usual one.
-        rates = tuple(round(rate * procedure.rate / Procedure().rate, 9) for rate in Search().rate)
-        fixed: dict[str, Any] = {flag: (given[flag],) for flag in ("hidden", "rate", "l2") if flag in given}
-        procedure = replace(procedure, search=replace(Search(rate=rates), **fixed))
-    return procedure, Splitter(table.group_codes, table.time_numbers, args.gap)
+    with announce_compiling():
+        evaluation = evaluate(args.file, ask=ask, **given | {"jobs": args.jobs})
+    return evaluation, {"file": args.file.name} | summarise(evaluation)
 
 
-def require_writable(folder: Path) -> None:
-    """Fail now, not after the training."""
-    trial = folder / f".trial.{os.getpid()}.partial"  # on Windows, `tempfile` tries a barred folder for hours
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        trial.touch()
-    except OSError as error:
-        raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from error
-    discard(trial)
+def show(summary: dict[str, Any], args: argparse.Namespace) -> None:
+    from vsel_scratch.report.evaluation_text import evaluation_text
 
-
-def as_json(result: dict[str, Any]) -> str:
-    return json.dumps(result, indent=1, allow_nan=False)
-
-
-def write_json(path: Path, result: dict[str, Any]) -> None:
-    with atomic_write(path) as file:
-        file.write(as_json(result).encode())
+    print(as_json(summary) if args.json else evaluation_text(summary))

@@ -63,7 +63,9 @@ def checklist(evaluation: Evaluation, keys: Sequence[str] = (), clocks: Sequence
         )
 
     def rows_of(step: str) -> str:
-        counts = [len(np.unique(fold.fit.seen.get(step, []))) for fold in folds]
+        final = step == PREPROCESSING  # a refit fits it anew, and chooses no epoch or threshold
+        records = [[fold.fit.seen, *fold.fit.refits][-1] if final else fold.fit.seen for fold in folds]
+        counts = [len(np.unique(seen.get(step, []))) for seen in records]
         return f"{min(counts):,}" + (f" to {max(counts):,}" if max(counts) > min(counts) else "")
 
     def undeclared(flag: str, question: str, suspects: Sequence[str]) -> tuple[str, str]:
@@ -80,7 +82,12 @@ def checklist(evaluation: Evaluation, keys: Sequence[str] = (), clocks: Sequence
     def time() -> tuple[str, str]:
         if (times := examples.time_numbers) is None:
             return undeclared("--time", "Will the model be used on later data?", clocks)
-        if any(times[pair.learned].max() >= times[pair.held_out].min() - examples.gap for pair in pairs):
+        # Rows that all have one time cannot be split by it, and hold no future.
+        spans = [(times[pair.learned], times[pair.held_out]) for pair in pairs]
+        if any(
+            past.max() >= later.min() - examples.gap and np.ptp(np.append(past, later))
+            for past, later in spans
+        ):
             return FAILED, "Some training rows came after held-out rows, or within the gap before them."
         return MET, "Training rows came before test rows, in the inner splits too."
 
@@ -104,12 +111,31 @@ def checklist(evaluation: Evaluation, keys: Sequence[str] = (), clocks: Sequence
         else (FAILED, f"{len(folds)} folds shared {pipelines} fitted pipelines."),
         apart(
             (THRESHOLD,),
-            f"It was chosen for {procedure.threshold} on {rows_of(THRESHOLD)} validation rows a fold.",
+            f"It was chosen for {procedure.threshold or 'its cost'} on {rows_of(THRESHOLD)} validation rows a fold.",
         )
-        if procedure.threshold
-        else (UNUSED, "The most probable class is predicted."),
+        if procedure.chooses_threshold
+        else (
+            UNUSED,
+            f"It was fixed at {procedure.threshold}."
+            if procedure.threshold
+            else "The most probable class is predicted.",
+        ),
         apart((STOPPING,), f"It watched {rows_of(STOPPING)} rows a fold, held out from the training part."),
         (MET, f"The intervals allow for the spread of {len(folds)} folds and for the number of rows."),
         (MET, f"The same file, flags and seed ({evaluation.seed}) repeat it on this machine."),
     ]
     return [Point(point, *answer) for point, answer in zip(POINTS, answers, strict=True)]
+
+
+def questioned(points: list[Point], number: int, doubt: str) -> list[Point]:
+    """The list with a doubt entered against one point, counted from 1."""
+    point = points[number - 1]
+    detail = (
+        doubt
+        if point.status == UNUSED
+        else f"{point.detail} {doubt}"
+        if doubt not in point.detail
+        else point.detail
+    )
+    changed = Point(point.point, FAILED if point.status == FAILED else CHECK, detail)
+    return [changed if each is point else each for each in points]

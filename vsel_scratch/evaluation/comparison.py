@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from vsel_scratch.errors import InputError, unknown
 from vsel_scratch.evaluation.cross_validation import Folds
 from vsel_scratch.evaluation.scores import Evaluation
+from vsel_scratch.notebook_tables import html_table
 from vsel_scratch.splitting.stratified import Seed
 from vsel_scratch.statistics.comparisons import Mean, holm
 from vsel_scratch.statistics.intervals import wilson
@@ -63,16 +64,43 @@ class Comparison:
         return table.assign(p_holm=table.groupby("metric")["p_value"].transform(holm))
 
     def __repr__(self) -> str:
-        lines = [f"On the same {len(next(iter(self.evaluations.values())).folds)} folds, with 95% intervals"]
+        lines = [self._title]
         for (first, second), rows in self.to_frame().groupby(["first", "second"], sort=False):
             lines += ["", f"{first} minus {second}"]
             for row in rows.itertuples():
-                better = first if (row.difference > 0) != (row.metric == "log_loss") else second
                 lines.append(
-                    f"  {row.metric:19}{row.first_mean:.3f} - {row.second_mean:.3f} = {row.difference:+.3f} "
-                    f"({row.low:+.3f} to {row.high:+.3f})  {f'{better} is better' if row.p_holm < 0.05 else 'unclear'}"
+                    f"  {row.metric:19}{row.first_mean:.3f} - {row.second_mean:.3f} = {_lead(row)}  {_verdict(row)}"
                 )
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        rows = (
+            (
+                row.metric,
+                f"{row.first} − {row.second}",
+                row.first_mean,
+                row.second_mean,
+                _lead(row),
+                _verdict(row),
+            )
+            for row in self.to_frame().itertuples()
+        )
+        return html_table(
+            ["Metric", "Models", "First", "Second", "Difference", "Verdict"], rows, above=[self._title]
+        )
+
+    @property
+    def _title(self) -> str:
+        return f"On the same {len(next(iter(self.evaluations.values())).folds)} folds, with 95% intervals"
+
+
+def _lead(row: Any) -> str:
+    return f"{row.difference:+.3f} ({row.low:+.3f} to {row.high:+.3f})"
+
+
+def _verdict(row: Any) -> str:
+    better = row.first if (row.difference > 0) != (row.metric == "log_loss") else row.second
+    return f"{better} is better" if row.p_holm < 0.05 else "unclear"
 
 
 def compare(

@@ -8,6 +8,7 @@ import numpy as np
 from vsel_scratch.arrays import Ints
 from vsel_scratch.evaluation.model import Model
 from vsel_scratch.evaluation.seen import WEIGHTS, Seen
+from vsel_scratch.notebook_tables import html_table
 from vsel_scratch.training.trajectory import Curves
 
 
@@ -50,3 +51,12 @@ class Fit:
 
     def __repr__(self) -> str:
         return "\n".join(f"{name:21}{value}" for name, value in self.facts().items())
+
+    def _repr_html_(self) -> str:
+        return html_table(["Fit", ""], self.facts().items())
+
+    def plot(self) -> Any:
+        """The training and validation curves, with the epoch that was kept."""
+        from vsel_scratch.evaluation import figures
+
+        return figures.styled(figures.curves_of, [self])

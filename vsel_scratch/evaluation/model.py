@@ -1,5 +1,6 @@
 """A model is the whole path from a raw row to a decision, and all of it is saved."""
 
+import io
 import json
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, datetime
@@ -91,6 +92,10 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         """Write a NumPy archive of plain arrays and one JSON text. Loading it runs no code."""
+        with atomic_write(Path(path)) as file:
+            file.write(self.to_bytes())
+
+    def to_bytes(self) -> bytes:
         header = {
             "format": FORMAT,
             "classes": self.classes,
@@ -108,9 +113,9 @@ class Model:
         for name in _STEPS:
             if step := getattr(self.pipeline, name):
                 arrays |= {f"{name}.{key}": getattr(step, key) for key in _arrays_of(step)}
-        with atomic_write(Path(path)) as file:
-            # The header comes last: damage that hides an optional step hides it too, and so is noticed.
-            np.savez_compressed(file, **arrays, header=json.dumps(header, default=_to_json))
+        # The header comes last: damage that hides an optional step hides it too, and so is noticed.
+        np.savez_compressed(file := io.BytesIO(), **arrays, header=json.dumps(header, default=_to_json))
+        return file.getvalue()
 
     @classmethod
     def load(cls, path: str | Path) -> "Model":

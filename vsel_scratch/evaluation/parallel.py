@@ -1,6 +1,7 @@
 """Run folds side by side. Threads suffice, because the kernel and NumPy release Python's lock."""
 
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
@@ -31,7 +32,8 @@ def run_folds(tasks: Sequence[Callable[[], Result]], examples: Examples, jobs: i
         if jobs == 1:
             return [task() for task in tqdm(tasks, **progress)]
         with ThreadPool(jobs) as pool:
-            return list(tqdm(pool.imap(lambda task: task(), tasks), **progress))
+            pending = [pool.apply_async(copy_context().run, [task]) for task in tasks]
+            return [result.get() for result in tqdm(pending, **progress)]
 
 
 def _folds_that_fit(examples: Examples) -> int:

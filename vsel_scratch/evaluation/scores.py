@@ -9,10 +9,12 @@ import pandas as pd
 
 from vsel_scratch.arrays import Floats, Ints
 from vsel_scratch.datasets.examples import Examples
+from vsel_scratch.evaluation.fit import Fit
+from vsel_scratch.notebook_tables import html_table
 from vsel_scratch.splitting.stratified import Seed, Split
 from vsel_scratch.statistics.absent_classes import values_with_absent_classes
 from vsel_scratch.statistics.comparisons import Mean, nadeau_bengio
-from vsel_scratch.statistics.intervals import design_effect, effective_rows, loss_range, wilson
+from vsel_scratch.statistics.intervals import Z, design_effect, effective_rows, loss_range, wilson
 from vsel_scratch.statistics.metrics import (
     METRICS,
     all_metrics,
@@ -20,6 +22,7 @@ from vsel_scratch.statistics.metrics import (
     confusion_matrix,
     row_losses,
 )
+from vsel_scratch.statistics.thresholds import break_even, row_costs
 
 
 class Score(NamedTuple):
@@ -77,14 +80,32 @@ class Evaluation:
         return scores
 
     @cached_property
-    def baseline(self) -> dict[str, Score]:
-        """The scores of always answering with the training part's class shares."""
+    def majority(self) -> "Evaluation":
+        """The baseline that always answers with the training part's class shares."""
         folds = []
         for fold in self.folds:
             counts = np.bincount(self.examples.labels[fold.train], minlength=len(self.examples.classes))
             shares = np.tile(counts / len(fold.train), (len(fold.test), 1))
             folds.append(Fold.of(self.examples, (fold.train, fold.test), None, shares, shares.argmax(axis=1)))
-        return Evaluation(None, self.examples, folds, self.seed).scores
+        return Evaluation(None, self.examples, folds, self.seed)
+
+    @property
+    def baseline(self) -> dict[str, Score]:
+        return self.majority.scores
+
+    def cost(self, miss_cost: float, *, at_break_even: bool = False) -> Score:
+        """The cost a row, when a false alarm costs 1: of the model's decisions, or of the break-even threshold."""
+        positive, costs = self.examples.positive, []
+        for fold in self.folds:
+            likely = fold.probabilities[:, positive] > break_even(miss_cost)
+            called = likely if at_break_even else fold.decisions == positive
+            costs.append(row_costs(self.examples.labels[fold.test] == positive, called, miss_cost))
+        by_fold = [float(each.mean()) for each in costs]
+        mean, rows = self.over_folds(by_fold), np.concatenate(costs)
+        # Stratified folds hide the luck in the number of positive rows, so the rows' own spread counts too.
+        by_rows = Z * rows.std() / np.sqrt(self.independent_rows("accuracy", 0.5))
+        half = max(mean.interval()[1] - mean.mean, float(by_rows))
+        return Score(mean.mean, max(0.0, mean.mean - half), mean.mean + half, [*by_fold])
 
     @cached_property
     def fold_values(self) -> dict[str, Floats]:
@@ -121,10 +142,15 @@ class Evaluation:
         return pd.DataFrame(table).set_axis(pd.Index(self.examples.classes, name="class"))
 
     def predictions(self) -> pd.DataFrame:
-        """Each row as a model that never saw it scored it. `row` is its position, from 0, and folds count from 1."""
+        """Each row as a model that never saw it scored it. `row` is its place in the table, from 0, and folds count from 1."""
         (rows, decisions, probabilities), classes = self.pooled, np.array(self.examples.classes)
         fold = np.repeat(np.arange(len(self.folds)) + 1, [len(fold.test) for fold in self.folds])
-        table = {"row": rows, "fold": fold, "truth": self.examples.y[rows], "prediction": classes[decisions]}
+        table = {
+            "row": self.examples.row_numbers[rows] - 1,
+            "fold": fold,
+            "truth": self.examples.y[rows],
+            "prediction": classes[decisions],
+        }
         table |= {
             f"probability_{name}": column for name, column in zip(classes, probabilities.T, strict=True)
         }
@@ -138,7 +164,22 @@ class Evaluation:
 
     def __repr__(self) -> str:
         table = self.to_frame().rename_axis(None).to_string(float_format="%.3f", na_rep="n/a")
-        return "\n".join([self.title, table, *self.notes()])
+        return "\n".join([*self.preface(), self.title, table, *self.notes()])
+
+    def _repr_html_(self) -> str:
+        rows = self.to_frame().itertuples()
+        header = ["Metric", "Mean", "Low", "High", "Baseline"]
+        return html_table(header, rows, above=[*self.preface(), self.title], below=self.notes())
+
+    def plot(self, kind: str | None = None) -> Any:
+        """A figure of the page: "curves", "calibration", "precision_recall" or "split_diagram"."""
+        from vsel_scratch.evaluation import figures
+
+        return figures.styled(figures.draw, self, kind or figures.available(self)[0])
+
+    def preface(self) -> list[str]:
+        """What was done to the table first."""
+        return []
 
     def notes(self) -> list[str]:
         """What a reader of the scores must know."""
@@ -146,6 +187,16 @@ class Evaluation:
         notes = []
         if len(classes) == 2:
             notes.append(f"Average precision is that of the class {classes[self.examples.positive]!r}.")
+        if isinstance(fit := self.folds[0].fit, Fit) and fit.model.threshold is not None:
+            middle = np.median([fold.fit.model.threshold for fold in self.folds])
+            chosen = ", the median of the folds' choices" if fit.chosen.chooses_threshold else ""
+            notes.append(
+                f"A row is called {classes[fit.model.positive]!r} above a probability of {middle:.3g}{chosen}."
+            )
+            if miss_cost := fit.chosen.miss_cost:
+                notes.append(
+                    f"At {miss_cost:g} for a miss and 1 for a false alarm, a row costs {self.cost(miss_cost).mean:.3f}."
+                )
         for c in np.flatnonzero((matrix.sum(axis=0) == 0) & (matrix.sum(axis=1) > 0))[:5]:
             cure = "--miss-cost or --threshold" if len(classes) == 2 else "--oversample"
             notes.append(f"The class {classes[c]!r} is never predicted. If finding it matters, try {cure}.")
