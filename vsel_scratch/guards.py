@@ -7,7 +7,7 @@ from typing import Any
 from vsel_scratch.datasets.examples import Examples, listed
 from vsel_scratch.errors import InputError
 from vsel_scratch.leakage.audit import audit
-from vsel_scratch.leakage.costs import MOST_COSTS, measure_cost
+from vsel_scratch.leakage.costs import MOST_COSTS, measure_cost, usable
 from vsel_scratch.leakage.findings import Cost, Finding
 from vsel_scratch.leakage.repairs import flag, repaired
 from vsel_scratch.reading.frames import find_column
@@ -20,6 +20,7 @@ _REASONS = {
     "group": "names a group of rows",
     "time": "is a time along which the rows drift",
 }
+_ONLY_THE_USER_KNOWS = ("target", "afterwards")  # whether the column exists at the moment of prediction
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Guard:
     """One of the audit's warnings, and what was done about it."""
 
     finding: Finding
-    overridden_by: str | None = None  # the user's flag that kept the repair from being made
+    overridden_by: str | None = None  # what kept the repair from being made, such as a flag
     cost: Cost | None = None  # what the leak adds to the score, by the audit's quick measurement
 
     @property
@@ -58,13 +59,9 @@ class Guard:
         """The score without this guard, and the flag that gives it."""
         options, cost = self.finding.options, self.cost
         if not self.applied:
-            return (
-                f"The scores may be too good: accuracy would be about {cost.without_leak:.1%}."
-                if cost
-                else ""
-            )
+            return f"If it is a leak, the honest accuracy is about {cost.without_leak:.1%}." if cost else ""
         if only_a_column(self.finding):
-            unknown = self.finding.kind in ("target", "afterwards")
+            unknown = self.finding.kind in _ONLY_THE_USER_KNOWS
             lead, way = (
                 "With it, if it is known in time," if unknown else "With it,",
                 flag("keep", options["drop"]),
@@ -99,9 +96,17 @@ def guard(
     kept = {find_column(table.features.columns, name) for name in listed(keep)}
     findings = [finding for finding in audit(table, measure=False).warnings if finding.options]
     guards = [Guard(finding, _override(finding, table, kept, as_is)) for finding in findings]
-    applied = [each.finding for each in guards if each.applied]
     if ask:
-        _refuse_giveaways(applied)
+        _refuse_giveaways([each.finding for each in guards if each.applied])
+    if usable(repaired(table, [each.finding for each in guards if each.applied])).features.columns.empty:
+        # A score with no column says nothing. The one with them stands, if they are known in time.
+        guards = [
+            replace(each, overridden_by="the lack of any other column")
+            if each.applied and each.finding.kind in _ONLY_THE_USER_KNOWS
+            else each
+            for each in guards
+        ]
+    applied = [each.finding for each in guards if each.applied]
     guards[:MOST_COSTS] = [
         replace(each, cost=measure_cost(each.finding, table, findings)) for each in guards[:MOST_COSTS]
     ]
@@ -111,10 +116,7 @@ def guard(
         for option, name in finding.options.items()
         if option in ("drop", "group", "time") and name not in kept
     }
-    try:
-        remaining = table.without(reasons)
-    except InputError as error:
-        raise InputError(f"{error}. If a column is known in time, name it in --keep") from error
+    remaining = table.without(reasons)
     rows = repaired(table, applied)
     return replace(rows, features=remaining.features.loc[rows.features.index], left_out=reasons), guards
 

@@ -46,7 +46,9 @@ def test_it_says_whether_the_network_beats_logistic_regression(evaluate):
         (x[:, 0] * x[:, 1] > 0, "network beats"),
         (x[:, 0] > 0, "does not clearly beat"),
     ):
-        result = evaluate(pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "outcome": outcome}), "--folds", 4)
+        result = evaluate(
+            pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "outcome": outcome}), "--folds", 4, "--keep", "a"
+        )
         assert result.out.count(f"{verdict} logistic regression") == 2
 
 
@@ -69,7 +71,7 @@ def test_each_flag_reaches_the_procedure(evaluate, people, tmp_path, monkeypatch
     assert [fold["epoch"] for fold in result["chosen"]] == [1, 1]
     searches = []
     monkeypatch.setattr(
-        vs.Search, "candidates", lambda search, base: searches.append(search) or [vs.Procedure(max_epochs=1)]
+        vs.Search, "candidates", lambda search: searches.append(search) or [{"max_epochs": 1}]
     )
     evaluate(people, "--tune", "--optimiser", "adam", "--hidden", 7)
     assert searches[0] == vs.Search(hidden=(7,), rate=(0.0006, 0.002))

@@ -39,9 +39,11 @@ def test_groups_and_time_are_split_by_and_are_no_features(evaluate, people):
     assert "check" not in [point["status"] for point in result["checklist"]]
 
 
-def test_tuning_chooses_from_the_grid(evaluate, people):
+def test_tuning_chooses_the_candidate_with_the_lowest_inner_loss(evaluate, people, monkeypatch):
+    grid = [{"l2": 10.0}, {"l2": 0.003}, {"l2": 9.0}]  # a penalty of 9 or 10 leaves the network no weights
+    monkeypatch.setattr(Search, "candidates", lambda search: grid)
     result = json.loads(evaluate(people, "--tune", "--folds", 2, "--json").out)
-    assert all(fold["l2"] in Search().l2 for fold in result["chosen"])
+    assert [fold["l2"] for fold in result["chosen"]] == [0.003, 0.003]
 
 
 def test_identifiers_and_free_text_become_no_columns(evaluate, people):
@@ -51,7 +53,7 @@ def test_identifiers_and_free_text_become_no_columns(evaluate, people):
         [f"seen on ward {i // 2 if i > 60 else -i}" for i in range(120)],
     )
     result = evaluate(people, "--json")
-    assert "'row' is left out" in result.err and "'note' is left out" in result.err
+    assert set(json.loads(result.out)["left_out"]) == {"row", "note"}
     assert json.loads(result.out)["accuracy"] == clean["accuracy"]
     assert "row" in json.loads(evaluate(people, "--json", "--keep", "row").out)["features"]
 
@@ -84,7 +86,7 @@ def test_bad_input_exits_2_with_one_message(vsel, save, people, tmp_path, comman
 
 def test_the_limit_on_encoded_columns(evaluate, people, monkeypatch):
     monkeypatch.setattr("vsel_scratch.datasets.pipeline.MAX_ENCODED_COLUMNS", 5)
-    assert "limits are 1 to 5 columns" in evaluate(people).err
+    assert "limits are 5 columns" in evaluate(people).err
 
 
 def test_users_text_stays_text_in_pages(vsel, save, people, tmp_path):

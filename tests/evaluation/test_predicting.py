@@ -40,7 +40,7 @@ def models(tmp_path_factory):
         training_table().to_csv(folder / "t.csv", index=False, sep=";", decimal=mark)
         table = vs.load_user_table(folder / "t.csv", "y", categorical=["code"])
         paths[mark] = folder / f"{i}.npz"
-        QUICK.fit(table.features, table.y).model.save(paths[mark])
+        QUICK.fit(table.features, table.y, keep=["seen"]).model.save(paths[mark])
     return paths
 
 
@@ -228,4 +228,14 @@ def test_a_model_of_format_2_still_opens():
     rows = model.read(FORMATS / "model_2.csv")
     assert len(model.network.weights) == 3
     np.testing.assert_allclose(model.probabilities(rows)[:, 1], rows["probability"].astype(float), atol=1e-9)
+    assert model.predict(rows).tolist() == rows["prediction"].tolist()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_of_format_3_still_opens():
+    assert json.loads(str(np.load(FORMATS / "model_3.npz")["header"]))["format"] == 3
+    model = vs.Model.load(FORMATS / "model_3.npz")
+    rows = model.read(FORMATS / "model_3.csv")
+    assert (model.threshold, model.classes[model.positive], model.left_out) == (0.4, "ill", ("id",))
+    np.testing.assert_allclose(model.predict_proba(rows)[:, 0], rows["probability"].astype(float), atol=1e-9)
     assert model.predict(rows).tolist() == rows["prediction"].tolist()

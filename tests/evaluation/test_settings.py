@@ -16,7 +16,7 @@ SEARCH = vs.Search(hidden=(4, 5), rate=(0.1,), l2=(0.0,), folds=2)
 OTHER = {
     **{"hidden": (8, 4), "rate": 0.2, "l2": 0.1, "loss": "poly1", "criterion": "accuracy", "patience": 1},
     **{"max_epochs": 3, "validation_share": 0.3, "clip": 0.2, "select": 2, "pca": 2, "oversample": True},
-    **{"threshold": "f1", "search": SEARCH, "refit": "same_epochs"},
+    **{"threshold": "f1", "miss_cost": 5, "search": SEARCH, "refit": "same_epochs"},
     **{"momentum": 0.5, "optimiser": "adam", "l1": 0.01, "dropout": 0.3},
 }
 
@@ -45,8 +45,8 @@ def test_the_settings_arrive_as_they_were_given(data, monkeypatch):
     assert options["sgd"] == vs.SGD(**given) and network.sizes[1:] == (8, 4, 2)
     assert np.ptp(np.bincount(train[1])) == 0 < np.ptp(np.bincount(validation[1]))
     assert fit.epoch == fit.curves.recorded["brier"].argmin() + 1
-    probability = fit.model.probabilities(x.iloc[fit.validation])[:, 1]
-    assert fit.model.threshold == best_threshold((y[fit.validation] == "well").astype(int), probability, "f1")
+    probability = fit.model.probabilities(x.iloc[fit.validation])[:, 0]
+    assert fit.model.threshold == best_threshold(y[fit.validation] == "ill", probability, "f1")
 
 
 def test_own_functions_are_saved_as_names(data, tmp_path):
@@ -65,11 +65,11 @@ def test_own_functions_are_saved_as_names(data, tmp_path):
 
 
 def test_a_search_ranges_over_depth_optimiser_and_patience():
-    assert [c.hidden for c in vs.Search((32, 16), (0.1,), (0,)).candidates(BASE)] == [32, 16]
+    assert vs.Search((32, 16), (), ()).candidates() == [{"hidden": 32}, {"hidden": 16}]
     search = vs.Search(
         (32, (9, 3)), (0.1,), (0,), depth=(1, 2), optimiser=("sgd", "adam"), patience=(5, None)
     )
-    tried = [(c.hidden, c.optimiser, c.patience) for c in search.candidates(BASE)]
+    tried = [(c["hidden"], c["optimiser"], c["patience"]) for c in search.candidates()]
     assert tried == [(h, o, p) for h in (32, (32, 32), (9, 3)) for o in ("sgd", "adam") for p in (5, None)]
     assert (vs.Procedure().rate, vs.Procedure(optimiser="adam").rate) == (0.05, 0.001)
 
@@ -147,8 +147,8 @@ def test_the_checklist_fails_splits_that_break_what_was_declared(data):
 
 def test_every_setting_of_a_search_reaches_its_candidates():
     search = vs.Search((3,), (0.2,), (0.4,), depth=(2,), optimiser=("adam",), patience=(7,))
-    expected = replace(BASE, hidden=(3, 3), rate=0.2, l2=0.4, optimiser="adam", patience=7)
-    assert search.candidates(replace(BASE, search=search)) == [expected]
+    expected = replace(BASE, hidden=(3, 3), rate=0.2, l2=0.4, optimiser="adam", patience=7, refit="keep")
+    assert replace(BASE, search=search).fit(np.eye(20), np.arange(20) % 2).chosen == expected
 
 
 def test_the_checklist_fails_a_step_that_never_ran(data):

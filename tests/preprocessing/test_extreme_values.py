@@ -1,19 +1,20 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from vsel_scratch import Imputer, OutlierLimits, Scaler
+from vsel_scratch import InputError, Procedure, Scaler
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.mark.parametrize("unit", [1e-200, 1e200, 1e308])
+@pytest.mark.parametrize("unit", [1e-200, 1e200, 1e299])
 def test_a_z_score_does_not_depend_on_the_unit(unit):
     x = np.array([[1.7], [1.6], [1.5], [-1.7]])
     np.testing.assert_allclose(Scaler.fit(x * unit).transform(x * unit), (x - x.mean()) / x.std())
 
 
 def test_one_huge_cell():
-    x = np.array([[1.0], [2.0], [3.0], [4.0], [1e308]])
+    x = np.array([[1.0], [2.0], [3.0], [4.0], [1e300]])
     np.testing.assert_allclose(Scaler.fit(x).transform(x).ravel(), [-0.5] * 4 + [2])
 
 
@@ -23,6 +24,10 @@ def test_ordinary_data_gets_the_bits_of_the_plain_formula():
     np.testing.assert_array_equal(Scaler.fit(x).transform(x), (x - mean) / np.sqrt(sum((x - mean) ** 2) / 50))
 
 
-def test_the_median_and_quantiles_of_huge_values():
-    assert Imputer.fit([[1.5e308], [1.5e308]]).fill == 1.5e308
-    assert OutlierLimits.fit([[-1.6e308], [1.6e308]], 0.25).high == pytest.approx(0.8e308)
+def test_the_largest_floats_are_refused_by_a_step_and_clipped_by_a_procedure():
+    x = np.resize([[1.5e308, 0], [-1.6e308, 1], [1.5e308, 2], [np.nan, 3]], (20, 2))
+    with pytest.raises(InputError, match="beyond 1e"):
+        Scaler.fit(x[:3])
+    pipeline = Procedure(max_epochs=1, clip=0.1).fit(x, np.arange(20) % 2).model.pipeline
+    z = pipeline.transform(pd.DataFrame(x[:4], columns=["x0", "x1"]))[:, 0]
+    assert z[0] == z[2] == z[3] > 0 > z[1] > -3

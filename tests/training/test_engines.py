@@ -206,8 +206,10 @@ def test_early_stopping_needs_a_fresh_run_with_validation_rows():
     assert (run().hidden, run((4, 9, 5, 3)).hidden) == (9, (9, 5))
 
 
-def test_an_epoch_s_running_loss_counts_the_penalty_and_has_the_study_s_defaults():
+def test_an_epoch_s_running_loss_leaves_out_the_penalty_and_has_the_study_s_defaults():
     (x, y), start = SETS[0], MLP.random((4, 9, 3))
     network, objective = start.copy(), vs.backprop(start, x[:64], y[:64], l2=0.1)
-    assert vs.sgd_epoch(network, x, y, np.arange(64), l2=0.1)[0] == pytest.approx(objective[0])
+    assert vs.sgd_epoch(network, x, y, np.arange(64), l2=0.1)[0] == pytest.approx(
+        vs.backprop(start, x[:64], y[:64])[0]
+    )
     np.testing.assert_allclose(network.weights[0], start.weights[0] - 0.01 * objective[1].weights[0])

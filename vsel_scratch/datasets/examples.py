@@ -80,7 +80,7 @@ class Examples:
 
     @property
     def splitter(self) -> Splitter:
-        return Splitter(self.group_codes, self.time_numbers, self.gap)
+        return Splitter(self.group_codes, self.time_numbers, self.gap, times_are_read=True)
 
     def split_by(self, splitter: Splitter) -> "Examples":
         """The same rows, with that splitter's groups, times and gap."""

@@ -1,7 +1,7 @@
 """The `Splitter` that users get: it reads times as a file's are read, and trades folds with other libraries."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,10 +25,12 @@ class Splitter(splitter.Splitter):
     `three_way`, `folds`, `repeated`, `nested`, `within` and `cv`.
     """
 
+    times_are_read: bool = field(default=False, kw_only=True, repr=False)  # so that no part reads them again
+
     def __post_init__(self) -> None:
-        is_read = isinstance(self.times, np.ndarray) and self.times.dtype == float  # as `within` leaves them
-        if self.times is not None and not is_read:
+        if self.times is not None and not self.times_are_read:
             object.__setattr__(self, "times", read_times(self.times))
+            object.__setattr__(self, "times_are_read", True)
 
     def cv(self, k: int = 10, *, repeats: int = 1, seed: Seed = 0) -> "CV":
         """For scikit-learn's `cv=`: the same folds as `cross_validate(..., folds=k, repeats=repeats, seed=seed)`."""

@@ -86,7 +86,8 @@ class Classifier:
         if not (isinstance(rows, pd.DataFrame) and hasattr(self, "feature_names_in_")):
             if rows.shape[1] != self.n_features_in_:
                 raise InputError(
-                    f"X has {rows.shape[1]} features, but Classifier is expecting {self.n_features_in_} features as input"
+                    f"X has {rows.shape[1]} features, but Classifier is expecting "
+                    f"{self.n_features_in_} features as input"
                 )
             names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
             rows = pd.DataFrame(rows).set_axis(names, axis=1)

@@ -120,7 +120,7 @@ class Folds:
         # Folds that run forward mean that the rows are in order of time. Inner splits must respect that too.
         if (gap := forward_gap(splits)) is not None:
             examples = examples.split_by(
-                Splitter(examples.groups, np.arange(len(examples), dtype=float), gap)
+                Splitter(examples.groups, np.arange(len(examples)), gap, times_are_read=True)
             )
         return cls(examples, splits, repeats, seed)
 

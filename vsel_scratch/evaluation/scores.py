@@ -142,7 +142,7 @@ class Evaluation:
         return pd.DataFrame(table).set_axis(pd.Index(self.examples.classes, name="class"))
 
     def predictions(self) -> pd.DataFrame:
-        """Each row as a model that never saw it scored it. `row` is its place in the table, from 0, and folds count from 1."""
+        """Each row as a model that never saw it scored it. Rows count from 0, and folds from 1."""
         (rows, decisions, probabilities), classes = self.pooled, np.array(self.examples.classes)
         fold = np.repeat(np.arange(len(self.folds)) + 1, [len(fold.test) for fold in self.folds])
         table = {
@@ -194,9 +194,8 @@ class Evaluation:
                 f"A row is called {classes[fit.model.positive]!r} above a probability of {middle:.3g}{chosen}."
             )
             if miss_cost := fit.chosen.miss_cost:
-                notes.append(
-                    f"At {miss_cost:g} for a miss and 1 for a false alarm, a row costs {self.cost(miss_cost).mean:.3f}."
-                )
+                cost = self.cost(miss_cost).mean
+                notes.append(f"At {miss_cost:g} for a miss and 1 for a false alarm, a row costs {cost:.3f}.")
         for c in np.flatnonzero((matrix.sum(axis=0) == 0) & (matrix.sum(axis=1) > 0))[:5]:
             cure = "--miss-cost or --threshold" if len(classes) == 2 else "--oversample"
             notes.append(f"The class {classes[c]!r} is never predicted. If finding it matters, try {cure}.")
