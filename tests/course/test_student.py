@@ -3,9 +3,9 @@
 import textwrap
 
 import numpy as np
-import psutil
 import pytest
 
+from vsel_scratch.course import lessons
 from vsel_scratch.course import student as student_module
 from vsel_scratch.course.student import Failure, Student
 from vsel_scratch.course.verdicts import MISSHAPEN, count_checks, run_checks
@@ -34,12 +34,17 @@ def checks(tmp_path_factory):
     return [path]
 
 
+@pytest.fixture(scope="module")
+def student():
+    with Student(60) as student:
+        yield student
+
+
 @pytest.fixture
-def run(checks):
-    def run(source, seconds=60, seed=0):
-        with Student(seconds) as student:
-            student.load("05", {"05": textwrap.dedent(source)})
-            return run_checks(checks, student, seed)
+def run(checks, student):
+    def run(source, seed=0, student=student):
+        student.load("05", {"05": textwrap.dedent(source)})
+        return run_checks(checks, student, seed)
 
     return run
 
@@ -65,36 +70,48 @@ def test_the_seed_decides_the_inputs(run):
 
 @pytest.mark.parametrize(
     ("trouble", "status"),
-    [
-        ("while True: print('.')", "timed out"),
-        ("import os; os._exit(0)", "crashed"),
-        ("raise SystemExit", "graded"),
-        ("input()", "graded"),
-    ],
+    [("import os; os._exit(0)", "crashed"), ("raise SystemExit", "graded"), ("input()", "graded")],
 )
 def test_trouble_costs_only_its_own_check(run, trouble, status):
-    verdicts = run(
-        f"{HALF}def double(x):\n    if len(x) == 2:\n        {trouble}\n    return 2 * x", seconds=3
-    )
+    verdicts = run(f"{HALF}def double(x):\n    if len(x) == 2:\n        {trouble}\n    return 2 * x")
     assert passed(verdicts) == [True, False, True, True] and verdicts[1].status == status
 
 
+def test_time_has_a_limit_in_a_function_and_outside(run):
+    wait = "__import__('time').sleep(99)"
+    with Student(1) as student:
+        verdicts = run(f"{DOUBLE}{wait}\ndef half(x):\n    {wait}", student=student)
+    assert passed(verdicts) == [True, True, True, False] and verdicts[-1].status == "timed out"
+    assert [str(failure)[:9] for failure in student.left_out.values()] == ["In line 3"]
+
+
 def test_memory_has_a_limit(run, monkeypatch):
-    monkeypatch.setattr(student_module, "MOST_MEMORY", 2**28)
-    greedy = "def half(x):\n    kept = b'.' * 2**28\n    while True: pass"
-    assert "memory" in run(DOUBLE + greedy)[-1].hint
+    monkeypatch.setattr(student_module, "MEMORY", 2**27)
+    greedy = "def half(x):\n    kept = b'.' * 2**27\n    __import__('time').sleep(99)"
+    with Student(60) as student:
+        assert "memory" in run(DOUBLE + greedy, student=student)[-1].hint
 
 
 @pytest.mark.parametrize(
-    "line", ["while True: pass", "import os; os._exit(0)", "print(half(8))", "def third(:"]
+    "line", ["import os; os._exit(0)", "print(half(8))", "def third(:", "def third():", "print('a'", "%pwd"]
 )
 def test_a_bad_line_outside_the_functions_costs_nothing(run, line):
-    assert all(passed(run(f"{DOUBLE}{line}\n{HALF}", seconds=3)))
+    assert all(passed(run(f"{DOUBLE}{line}\n{HALF}")))
 
 
 def test_a_syntax_error_costs_its_own_function_and_names_its_line(run):
-    verdicts = run(f"{DOUBLE}def half(x):\n    return x /\n")
-    assert passed(verdicts) == [True, True, True, False] and "line 4: return x /" in verdicts[-1].hint
+    verdicts = run(f'"""Two\nlines."""\n@(lambda f: f)\n{DOUBLE}def half(x):\n    return x /\n')
+    assert passed(verdicts) == [True, True, True, False] and "line 7: return x /" in verdicts[-1].hint
+
+
+def test_a_name_that_a_failed_line_should_define_leads_to_that_line(run):
+    hint = run("TWO = 1 / 0\ndef double(x):\n    return TWO * x")[0].hint
+    assert "In double, line 3: return TWO * x" in hint and "In line 1: TWO = 1 / 0" in hint
+
+
+@pytest.mark.parametrize("name", ["solutions/lesson_01.py", "checks/test_01.py", "../tests/conftest.py"])
+def test_the_solutions_and_the_checks_cannot_be_read(run, name):
+    assert "Refused" in run(f"def half(x):\n    open({str(lessons.TUTORIALS / name)!r})")[-1].hint
 
 
 def test_patching_pytest_earns_nothing(run):
@@ -106,7 +123,8 @@ def test_patching_pytest_earns_nothing(run):
             __eq__ = lambda self, other: True
         double = half = lambda x: Yes()
     """
-    assert passed(run(patch)) == [False] * 4
+    with Student(60) as student:
+        assert passed(run(patch, student=student)) == [False] * 4
 
 
 def test_a_result_cannot_run_code_in_the_checking_process(run, tmp_path):
@@ -115,7 +133,7 @@ def test_a_result_cannot_run_code_in_the_checking_process(run, tmp_path):
         class Trap:
             def __reduce__(self):
                 return os.mkdir, ({str(tmp_path / "made")!r},)
-        sys.modules["__main__"].plain = lambda value: Trap()
+        sys.modules["vsel_scratch.course.worker"].plain = lambda value: Trap()
         def half(x): return 4
     """
     assert run(source)[-1].status == "crashed" and not (tmp_path / "made").exists()
@@ -131,7 +149,7 @@ def test_the_package_may_not_do_the_work_but_may_be_imported(run):
     ("answer", "hint"),
     [
         ("pass", "`return` missing"),
-        ("return 1 / 0", "In double: return 1 / 0"),
+        ("return 1 / 0", "In double, line 2: return 1 / 0"),
         ("return [1] * 7", MISSHAPEN),
     ],
 )
@@ -139,24 +157,14 @@ def test_a_slip_is_named(run, answer, hint):
     assert hint in run(f"def double(x):\n    {answer}")[1].hint
 
 
-def test_an_earlier_piece_is_the_package_s_and_an_earlier_helper_the_student_s():
+def test_an_earlier_piece_is_the_package_s_and_an_earlier_helper_the_student_s(student):
     first = "def standardise(x, train):\n    return 0 * x\ndef shift():\n    return 10"
     fifth = "from lesson_01 import shift, standardise\ndef f(x):\n    return standardise(x, [0, 1]) + shift()"
-    with Student(60) as student:
-        student.load("05", {"01": first, "05": fifth})
-        assert student.f(np.array([[0.0], [2.0]])).tolist() == [[9], [11]]
-        student.load("01", {"01": "from vsel_scratch.course.pieces import standardise"})
-        with pytest.raises(Failure, match="for you to write"):
-            student.standardise(np.eye(2), [0, 1])
-
-
-def test_what_the_student_started_ends_with_the_grading():
-    start = "import subprocess, sys\ndef f():\n    return subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)']).pid"  # noqa: E501
-    with Student(60) as student:
-        student.load("05", {"05": start})
-        child = psutil.Process(student.f())
-    _, alive = psutil.wait_procs([child], timeout=3)
-    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    student.load("05", {"01": first, "05": fifth})
+    assert student.f(np.array([[0.0], [2.0]])).tolist() == [[9], [11]]
+    student.load("01", {"01": "from vsel_scratch.course.pieces import standardise"})
+    with pytest.raises(Failure, match="for you to write"):
+        student.standardise(np.eye(2), [0, 1])
 
 
 def test_a_broken_file_of_checks_is_the_teacher_s_error(tmp_path):

@@ -1,18 +1,16 @@
 """Find each lesson's answers among a student's files, whatever those are called."""
 
-import ast
 import hashlib
-import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.util import decode_source
 from pathlib import Path
 
 from vsel_scratch.course import lessons
-from vsel_scratch.course.blanks import is_unwritten
-from vsel_scratch.course.cells import cut_out, repaired
+from vsel_scratch.course.steps import Source, steps_of
+from vsel_scratch.errors import InputError
+from vsel_scratch.running.notebook import read_cells
 
 REFERENCE = "reference"  # the folder of a student's course that holds the manual and the package's source
 NO_ANSWERS_IN = {REFERENCE, "__pycache__", "__MACOSX", "site-packages", "blanks", "checks", "vsel_scratch"}
@@ -21,45 +19,81 @@ STAMP = "# `check` keeps this file in step with your notebook, until you edit th
 
 @dataclass(frozen=True)
 class Answer:
+    lesson: str
     path: Path
-    source: str  # a module
-    written: int  # how many of the lesson's exercises it attempts
-    blank: int  # how many it leaves as they were handed out; any others it may import
-    generated: bool  # `check` wrote this file, from a notebook
+    source: Source
+
+    @property
+    def written(self) -> int:
+        """How many of the lesson's exercises it attempts."""
+        return len(_exercises(self.lesson) & _defined(self.source, blank=False))
+
+    @property
+    def blank(self) -> int:
+        """How many it leaves as they were handed out. Any others it may import."""
+        return len(_defined(self.source, blank=True) - _defined(self.source, blank=False))
+
+    @property
+    def generated(self) -> bool:
+        """Whether `check` wrote this file, from a notebook."""
+        return isinstance(self.source, str) and self.source == stamped(self.source.partition("\n")[2])
 
 
 @dataclass
 class Found:
-    answers: dict[str, Answer] = field(default_factory=dict)
-    understood: set[Path] = field(default_factory=set)
-    passed_over: dict[str, list[Path]] = field(default_factory=dict)  # other attempts at a lesson
+    folder: Path = Path()
+    files: list[Path] = field(default_factory=list)
+    attempts: dict[str, list[Answer]] = field(default_factory=dict)  # by lesson
     not_understood: dict[Path, str] = field(default_factory=dict)  # with the reason
 
     @property
-    def sources(self) -> dict[str, str]:
-        return {lesson: answer.source for lesson, answer in self.answers.items()}
+    def answers(self) -> dict[str, Answer]:
+        """The attempt that counts, for each lesson."""
+        return {lesson: preferred(attempts) for lesson, attempts in self.attempts.items()}
+
+    @property
+    def understood(self) -> set[Path]:
+        return {answer.path for attempts in self.attempts.values() for answer in attempts}
+
+    @property
+    def passed_over(self) -> dict[str, list[Path]]:
+        """The student's other attempts at each lesson."""
+        return {
+            lesson: [
+                other.path
+                for other in self.attempts[lesson]
+                if other.written and not other.generated and other.source != best.source
+            ]
+            for lesson, best in self.answers.items()
+        }
 
 
-def find_answers(folder: Path) -> Found:
-    """A file belongs to the lesson whose functions it defines. Of several, the one that attempts most is taken."""
-    found, attempts = Found(), dict[str, list[Answer]]()
-    for path in files_of(folder):
+def find_answers(folder: Path, files: Iterable[Path] | None = None) -> Found:
+    """A file belongs to the lesson whose functions it defines. By default, all the folder's files are read."""
+    found = Found(folder, list(files_of(folder) if files is None else files))
+    for path in found.files:
         if path.suffix.lower() in (".py", ".ipynb"):
             try:
-                for lesson, answer in _read(path).items():
-                    attempts.setdefault(lesson, []).append(answer)
-                    found.understood.add(path)
-            except (ValueError, SyntaxError, OSError) as error:
-                found.not_understood[path] = f"it cannot be read as a {path.suffix.lower()} file ({error})"
-    for lesson, candidates in attempts.items():
-        best, *rest = sorted(candidates, key=_preference, reverse=True)
-        found.answers[lesson] = best
-        found.passed_over[lesson] = [
-            other.path
-            for other in rest
-            if other.written and not other.generated and other.source != best.source
-        ]
+                for answer in _read(path):
+                    found.attempts.setdefault(answer.lesson, []).append(answer)
+            except (InputError, OSError) as error:
+                found.not_understood[path] = str(error).replace(path.name, "it", 1)
     return found
+
+
+def preferred(attempts: Iterable[Answer]) -> Answer:
+    """The student's own file that attempts most. Of equals, the later of copies such as `lesson_01 (2).py`.
+
+    What `check` wrote may be older than its notebook, so it counts only if no other file attempts anything.
+    """
+
+    def preference(answer: Answer) -> tuple:
+        copy = re.search(r"(?:\(|-|Copy)(\d{1,2})\)?$", answer.path.stem)
+        own, later = not answer.generated, int(copy[1]) if copy else 0
+        place = is_personal(answer.path), later, -len(answer.path.parts)
+        return own and answer.written > 0, answer.written, -answer.blank, own, *place
+
+    return max(attempts, key=preference)
 
 
 def files_of(folder: Path) -> list[Path]:
@@ -75,42 +109,21 @@ def files_of(folder: Path) -> list[Path]:
     return files
 
 
-def from_cells(lesson: str, cells: Iterable[str]) -> str:
-    return cut_out(cells, _definitions(lessons.blank(lesson)))
-
-
-def count_written(lesson: str, source: str) -> int:
-    definitions = _definitions(source)
-    return sum(name in definitions and not is_unwritten(definitions[name]) for name in _exercises(lesson))
-
-
 def stamped(source: str) -> str:
     """The source under a line that shows whether anyone has edited it since."""
     return f"{STAMP}{hashlib.sha256(source.encode()).hexdigest()[:8]}\n{source}"
 
 
-def is_generated(text: str) -> bool:
-    return text == stamped(text.partition("\n")[2])
-
-
-def read_source(path: Path) -> str:
-    return decode_source(path.read_bytes())
-
-
-def _read(path: Path) -> dict[str, Answer]:
-    notebook = path.suffix.lower() == ".ipynb"
-    cells = _code_cells(path) if notebook else [read_source(path)]
-    defined = {name for cell in cells for name in _definitions(cell)}
-    answers = {}
+def _read(path: Path) -> list[Answer]:
+    cells = read_cells(path)
+    source = cells if path.suffix.lower() == ".ipynb" else cells[0].source
+    defined, answers = {name for step in steps_of(source) for name in step.defines}, []
     for lesson in lessons.LESSONS:
-        wanted = _exercises(lesson)
-        shared = len(defined.intersection(wanted))
+        shared = len(defined & _exercises(lesson))
         # A lesson's own text, or a helper module, may happen to share a name with an exercise.
         named = lesson == lesson_in_name(path) and (shared or "lesson" in path.stem.lower())
-        if named or 2 * shared > len(wanted):
-            source = from_cells(lesson, cells) if notebook else cells[0]
-            blank = sum(map(is_unwritten, _definitions(source).values()))
-            answers[lesson] = Answer(path, source, count_written(lesson, source), blank, is_generated(source))
+        if named or 2 * shared > len(_exercises(lesson)):
+            answers.append(Answer(lesson, path, source))
     return answers
 
 
@@ -128,36 +141,10 @@ def is_personal(path: Path) -> bool:
     return path.stem.lower().startswith("my_capstone")
 
 
-def _code_cells(path: Path) -> list[str]:
-    try:
-        cells = json.loads(path.read_bytes())["cells"]
-        return [
-            "".join(cell["source"]).replace("\r\n", "\n") for cell in cells if cell["cell_type"] == "code"
-        ]
-    except (KeyError, TypeError):
-        raise ValueError("it has no cells") from None
-
-
-def _definitions(source: str) -> dict[str, ast.stmt]:
-    """The top-level functions, also those that are only assigned or imported from outside the course."""
-    definitions: dict[str, ast.stmt] = {}
-    for node in ast.parse(repaired(source)).body:
-        match node:
-            case ast.FunctionDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
-                definitions[name] = node
-            case ast.ImportFrom(module=str(module)) if not module.startswith(("lesson_", "vsel_scratch")):
-                definitions |= {alias.asname or alias.name: node for alias in node.names}
-    return definitions
+def _defined(source: Source, blank: bool) -> set[str]:
+    return {name for step in steps_of(source) if step.is_blank == blank for name in step.defines}
 
 
 @cache
-def _exercises(lesson: str) -> list[str]:
-    return lessons.exercises(lesson)
-
-
-def _preference(answer: Answer) -> tuple:
-    """After the number of attempts: the student's own file, then the later of copies such as `lesson_01 (2).py`."""
-    copy = re.search(r"(?:\(|-|Copy)(\d{1,2})\)?$", answer.path.stem)
-    later = int(copy[1]) if copy else 0
-    own = is_personal(answer.path)
-    return answer.written, -answer.blank, not answer.generated, own, later, -len(answer.path.parts)
+def _exercises(lesson: str) -> set[str]:
+    return set(lessons.exercises(lesson))

@@ -1,125 +1,90 @@
 """Cut a student's answers out of a notebook's cells, with whatever they use and nothing more.
 
 So an answer may stand in any cell and use the lesson's own functions, and checking it repeats no experiment.
+The cells are read from top to bottom, as "Restart and run all" runs them.
 """
 
 import ast
-import re
-import symtable
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 
-from vsel_scratch.course.blanks import first_line, is_unwritten
+from vsel_scratch.course import lessons
+from vsel_scratch.course.steps import Source, Step, steps_of
 
-
-class Statement(NamedTuple):
-    node: ast.stmt
-    text: str
-    binds: set[str]
-    reads: set[str]
+IPYTHON_NAMES = {
+    "display": "from IPython.display import display",
+    "get_ipython": "from IPython import get_ipython",
+}
 
 
-def cut_out(cells: Iterable[str], names: Iterable[str]) -> str:
-    """A module with the last definition of each name, and all that those need, in the cells' order.
+def answer_steps(lesson: str, source: Source, left_out: Collection[Step] = ()) -> list[Step]:
+    """What to run to have a lesson's answers: all of a module, and of a notebook only what they need."""
+    steps = steps_of(source)
+    # A blank never takes the place of an attempt, wherever it stands.
+    attempted = {name for step in steps if not step.is_blank for name in step.defines}
+    steps = [
+        step for step in steps if step not in left_out and not (step.is_blank and step.defines <= attempted)
+    ]
+    return steps if isinstance(source, str) else cut_out(steps, _handed_out(lesson))
 
-    A blank never takes the place of an answer, wherever it stands.
-    """
-    statements = [statement for cell in cells for statement in _statements(cell)]
-    answered = {name for each in statements if _is_answer(each.node) for name in each.binds}
-    statements = [each for each in statements if not (is_unwritten(each.node) and each.binds <= answered)]
-    end = len(statements)
-    kept = {i for i, statement in enumerate(statements) if re.match(r"from \S+ import \*", statement.text)}
-    wanted = [(name, end) for name in names]
+
+def cut_out(steps: Sequence[Step], names: Iterable[str]) -> list[Step]:
+    """The last step that binds each name, and all that those need, in their order."""
+    end = len(steps)
+    imported = {name for step in steps if _is_import(step) for name in step.binds}
+    changed = [
+        step.changes - imported for step in steps
+    ]  # `plt.plot(...)` changes nothing that an answer uses
+    kept: set[int] = set()
+    seen: set[tuple[str, int]] = set()
+    wanted = [(name, end) for name in names]  # a name, and the place at which it is looked up
+
+    def keep(i: int, used_at: int) -> None:
+        kept.add(i)
+        wanted.extend((name, i) for name in steps[i].reads_now)
+        wanted.extend((name, place) for name in steps[i].reads_later for place in (used_at, end))
+        if i and steps[i].depends_on(steps[i - 1]) and i - 1 not in kept:
+            keep(i - 1, i)
+
+    for i, step in enumerate(steps):
+        if _affects_any_name(step):
+            keep(i, end)
     while wanted:
-        name, before = wanted.pop()
-        last = next((i for i in reversed(range(before)) if name in statements[i].binds), None)
-        if last is not None and last not in kept:
-            kept.add(last)
-            # A function looks its names up when it is called, and any other statement at once.
-            late = isinstance(statements[last].node, ast.FunctionDef | ast.ClassDef)
-            wanted += [
-                (read, when) for read in statements[last].reads for when in {last, end if late else last}
-            ]
-    chosen = [statements[i] for i in sorted(kept)]
-    return "".join(_spacing(statement) + statement.text + "\n" for statement in chosen).lstrip()
+        name, place = lookup = wanted.pop()
+        if lookup not in seen:
+            seen.add(lookup)
+            binders = (i for i in reversed(range(place)) if name in steps[i].binds or name in changed[i])
+            if (last := next(binders, None)) is not None:
+                keep(last, place)
+    return [steps[i] for i in sorted(kept)]
 
 
-def repaired(source: str) -> str:
-    """The source itself if it is Python. If not, what can be saved of it, one definition at a time."""
-    if _error(source) is None:
-        return source
-    # IPython's %magics and !commands are no part of an answer.
-    source = re.sub(r"(?m)^[%!].*$", "", source)
-    if _error(source) is None:
-        return source
-    blocks = re.findall(r"(?m)(?:^@.*\n)*^.*\n(?:(?!@|def |class |import |from ).*\n)*", source + "\n")
-    saved, line = [], 0
-    for block in blocks:
-        error = _error(block)
-        if error is None:
-            saved.append(block)
-        elif name := re.search(r"(?m)^def\s+(\w+)", block):
-            message = f"{error.msg}, in line {line + (error.lineno or 1)}: {(error.text or '').strip()}"
-            saved.append(
-                f"def {name[1]}(*_, **__): raise SyntaxError({message!r})" + "\n" * block.count("\n")
-            )
-        else:
-            saved.append("".join(f"{_import_or_nothing(text)}\n" for text in block.splitlines()))
-        line += block.count("\n")
-    return "".join(saved)
+def as_module(lesson: str, steps: Sequence[Step]) -> str:
+    """The steps as plain Python. It has every exercise, so that later lessons can import any."""
+    bound = {name for step in steps for name in step.binds}
+    read = {name for step in steps for name in step.reads_now | step.reads_later}
+    text = "from __future__ import annotations\n\n"  # an annotation's name need not exist
+    text += "".join(f"{line}\n" for name, line in IPYTHON_NAMES.items() if name in read - bound)
+    for step in steps:
+        if not step.python.startswith("from __future__"):
+            text += f"{step.python}\n" if _is_import(step) else f"\n\n{step.python}\n"
+    for name in lessons.exercises(lesson):
+        if name not in bound:
+            text += f'\n\ndef {name}(*_, **__):\n    raise NotImplementedError("{name}")\n'
+    return text
 
 
-def _is_answer(node: ast.stmt) -> bool:
-    return isinstance(node, ast.FunctionDef) and not is_unwritten(node)
+@cache
+def _handed_out(lesson: str) -> set[str]:
+    return {name for step in steps_of(lessons.blank(lesson)) for name in step.defines}
 
 
-def _import_or_nothing(line: str) -> str:
-    return line if line.startswith(("import ", "from ")) and _error(line) is None else ""
+def _is_import(step: Step) -> bool:
+    return isinstance(step.statement.node, ast.Import | ast.ImportFrom)
 
 
-def _error(source: str) -> SyntaxError | None:
-    try:
-        compile(source, "answer", "exec", dont_inherit=True)
-    except SyntaxError as error:
-        return error
-    except (ValueError, RecursionError, MemoryError) as error:  # null bytes, or nesting without end
-        return SyntaxError(str(error))
-    return None
-
-
-def _statements(cell: str) -> Iterator[Statement]:
-    cell = repaired(cell)
-    lines = cell.split("\n")
-    for node in ast.parse(cell).body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            text = "\n".join(lines[first_line(node) - 1 : node.end_lineno])
-        else:
-            text = ast.get_source_segment(cell, node) or ""
-        table = symtable.symtable(text, "answer", "exec")
-        binds = {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
-        reads = _globals_read(table)
-        if changed := _changed_in_place(node):
-            binds, reads = binds | {changed}, reads | {changed}
-        yield Statement(node, text, binds, reads)
-
-
-def _changed_in_place(node: ast.stmt) -> str | None:
-    """The `table` of `table[key] = ...`, `table += ...` and `table.append(...)`."""
-    match node:
-        case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name))]):
-            return name
-        case ast.AugAssign(target=ast.Name(id=name) | ast.Subscript(value=ast.Name(id=name))):
-            return name
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name(id=name), "append" | "extend" | "update" | "add"))):
-            return name
-    return None
-
-
-def _globals_read(table: symtable.SymbolTable) -> set[str]:
-    top = table.get_type() == "module"
-    names = {s.get_name() for s in table.get_symbols() if s.is_referenced() and (top or s.is_global())}
-    return names.union(*map(_globals_read, table.get_children()))
-
-
-def _spacing(statement: Statement) -> str:
-    return "" if isinstance(statement.node, ast.Import | ast.ImportFrom) else "\n\n"
+def _affects_any_name(step: Step) -> bool:
+    match step.statement.node:
+        case ast.ImportFrom(names=[ast.alias("*")]):
+            return True
+    return step.statement.code.startswith("sys.path")

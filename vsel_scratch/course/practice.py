@@ -2,55 +2,70 @@
 
 import sys
 import textwrap
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
+from unittest.mock import patch
 
-from vsel_scratch.errors import InputError
+from vsel_scratch.course import lessons
+from vsel_scratch.errors import InputError, unknown
 from vsel_scratch.files import atomic_write
+
+if TYPE_CHECKING:
+    from vsel_scratch.course.marks import Marks
 
 SECONDS = 60.0  # for one check
 
 
-def check(lesson: str | int) -> None:
-    """Check the answers in the cells that you have run, and save them as that lesson's module of your library."""
-    from vsel_scratch.course import answers
-    from vsel_scratch.course.lessons import LESSONS, lesson_name, module_file
+def check(lesson: str | int, *exercises: str) -> None:
+    """Check the answers in the cells that you have run, and save them as that lesson's module of your library.
 
-    name, folder = lesson_name(lesson), Path.cwd()
-    path = folder / module_file(name)
-    saved = answers.read_source(path) if path.exists() else answers.stamped("")
-    history = sys._getframe(1).f_globals.get("In", [])  # IPython's list of the cells that have been run
-    if answers.is_generated(saved):
-        source = answers.from_cells(
-            name, [saved, *history]
-        )  # what was saved outlasts a restart of the kernel
-        with atomic_write(path) as file:
-            file.write(answers.stamped(source).encode())
-    else:
-        source = answers.from_cells(name, history)
-        if answers.count_written(name, saved) > answers.count_written(name, source):
-            source = saved
-            print(f"Checking {path.name}, which has more answers than this notebook.\n")
-        else:
-            print(f"You have edited {path.name}, so it is left as it is, and later lessons import from it.")
-            print("To have this notebook's answers there, rename that file and check again.\n")
-    library = {other: folder / module_file(other) for other in LESSONS if other != name}
-    sources = {other: answers.read_source(module) for other, module in library.items() if module.exists()}
-    report(name, sources | {name: source}, folder)
-
-
-def report(lesson: str, sources: Mapping[str, str], folder: Path, seconds: float = SECONDS) -> bool:
-    """Print each exercise's marks and hints. Returns whether every check passed."""
+    With the names of `exercises`, only their checks are reported.
+    """
     with needs_the_course_extra():
-        from vsel_scratch.course.student import Student
-        from vsel_scratch.course.verdicts import check_files, run_checks
+        from vsel_scratch.course import answers, history, marks
 
-    with Student(seconds) as student:
-        student.load(lesson, sources, [folder])
-        verdicts = run_checks(check_files(lesson), student, handout=folder)
+    name, folder = lessons.lesson_name(lesson), Path.cwd()
+    for exercise in set(exercises) - set(lessons.exercises(name)):
+        raise unknown("exercise", exercise, lessons.exercises(name))
+    module = folder / lessons.module_file(name)
+    # Outside a course's folder this may be someone's home, which is too large to search.
+    found = answers.find_answers(folder, None if module.exists() else filter(Path.is_file, folder.glob("*")))
+    saved = found.attempts.get(name, [])
+    running = history.running_notebook(name, saved, folder)
+    edited = [each for each in saved if isinstance(each.source, str) and not each.generated]
+    if not (candidates := [running, *edited] if running else saved):
+        raise InputError(f"{folder} has no answers to lesson {name}. Run the cells of its exercises first")
+    answer = answers.preferred(candidates)
+    if answer is not running:
+        print(f"Checking {answer.path.name}, which has more answers than the cells that you have run.\n")
+
+    def mark(answer: answers.Answer) -> "Marks":
+        return marks.mark_lesson(found, name, answer, seconds=SECONDS, handout=folder).of(exercises)
+
+    result = mark(answer)
+    report(name, result)
+    if answer is not running:
+        return
+    if module.exists() and not any(each.generated and each.path == module for each in saved):
+        print(f"\nYou have edited {module.name}, so it is left as it is, and later lessons import from it.")
+        print("To have this notebook's answers there, delete that file and check again.")
+    else:
+        with atomic_write(module) as file:
+            file.write(answers.stamped(result.module).encode())
+    if own := [each for each in saved if not each.generated]:
+        graded = answers.preferred(own)
+        if history.differ(answer, graded) and (other := mark(graded)).outcomes != result.outcomes:
+            print(f"\nA grader reads the saved {graded.path.name}, which passes {other.score}.")
+            if graded.path == answer.path:
+                print('Save this notebook. If that is not all, choose "Restart Kernel and Run All Cells".')
+
+
+def report(lesson: str, marks: "Marks") -> None:
+    """Print each exercise's marks and hints."""
     by_exercise: dict[str, list] = {}
-    for verdict in verdicts:
+    for verdict in marks.verdicts:
         by_exercise.setdefault(", ".join(verdict.exercises[:1]), []).append(verdict)
     for exercise, group in by_exercise.items():
         hints = list(dict.fromkeys(verdict.hint for verdict in group if not verdict.passed))
@@ -61,24 +76,40 @@ def report(lesson: str, sources: Mapping[str, str], folder: Path, seconds: float
         for hint in hints:
             lines = [part for line in hint.splitlines() for part in textwrap.wrap(line, 90)]
             print(" " * 7 + "- " + f"\n{' ' * 9}".join(lines))
-    for failure in student.bad_statements.values():
-        print(f"A line outside your functions was left out. {failure}")
-    passed = sum(verdict.passed for verdict in verdicts)
-    print(f"\nLesson {lesson}: {passed} of {len(verdicts)} checks pass.")
-    return passed == len(verdicts)
+    for remark in marks.remarks:
+        print(f"\n{remark}")
+    print(f"\nLesson {lesson}: {marks.score} checks pass.")
 
 
 @contextmanager
 def when_ready() -> Iterator[None]:
-    """Run code that uses your answers, or say which is still to be written. The notebook goes on either way."""
-    try:
-        yield
-    except NotImplementedError as error:
-        print(f"This needs `{error}`, which is not written yet.")
-        print(
-            "If it is from an earlier lesson, run `check` there and restart this kernel, or import ours instead:"
-        )
-        print("see `vsel_scratch.course.pieces`.")
+    """Run code that uses your answers, or say which is still to be written. The notebook goes on either way.
+
+    A piece that the notebook has imported from `pieces` stands in for yours in your library's modules too.
+    """
+    from vsel_scratch.course import pieces
+
+    notebook = sys._getframe(2).f_globals
+    offered = [name for names in pieces.BY_LESSON.values() for name in names]
+    taken = {name: notebook[name] for name in offered if notebook.get(name) is getattr(pieces, name)}
+    library = [sys.modules.get(lessons.module_file(lesson).stem) for lesson in lessons.LESSONS]
+    with ExitStack() as patches:
+        for module in filter(None, library):
+            for name in taken.keys() & vars(module):
+                patches.enter_context(patch.object(module, name, taken[name]))
+        try:
+            yield
+        except NotImplementedError as error:
+            name = str(error)
+            lesson = next((each for each in lessons.LESSONS if name in lessons.exercises(each)), None)
+            if lesson is None:
+                raise
+            print(f"This needs `{name}`, which is not written yet.")
+            if getattr(notebook.get(name), "__globals__", None) is not notebook:
+                print(f"Write it in lesson {lesson}, run `check` there, and restart this kernel.")
+            if name in offered:
+                print("To go on with ours, put this line at the top of this cell:")
+                print(f"    from vsel_scratch.course.pieces import {name}")
 
 
 @contextmanager

@@ -1,28 +1,22 @@
 """Call a student's functions in another process, so that nothing they do can reach a check's verdict."""
 
-import os
-import pickle
-import subprocess
-import sys
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-import psutil
+from vsel_scratch.course import worker
+from vsel_scratch.course.cells import answer_steps, as_module
+from vsel_scratch.course.lessons import LESSONS, TUTORIALS, module_file
+from vsel_scratch.course.steps import Source, Step, steps_of
+from vsel_scratch.running.process import MEMORY, START_SECONDS, GuardedProcess, OutOfMemory, Stopped, TimedOut
 
-import vsel_scratch
-from vsel_scratch.course.cells import repaired
-from vsel_scratch.course.lessons import LESSONS, module_file
-
-MOST_MEMORY = 2 * 2**30
-MOST_BAD_STATEMENTS = 3
-START_SECONDS = 120  # to start Python and import NumPy, on a slow laptop with a virus scanner
+MOST_STOPS = 3  # lines outside the functions that may hang or crash before we give up
+# The solutions, a checkout's other files, and the temporary folder, where other students' work is unpacked.
+PROTECTED = (TUTORIALS, TUTORIALS.parent, Path(tempfile.gettempdir()))
 
 
 class Failure(Exception):
@@ -39,17 +33,17 @@ class Student:
     A check that must watch the call, say to count callbacks, sends a probe with `observe`.
     """
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
+    def __init__(self, seconds: float, protected: Iterable[Path] = ()) -> None:
+        self._seconds, self._protected = seconds, [*PROTECTED, *protected]
         self._scratch = tempfile.TemporaryDirectory(prefix="vsel-", ignore_cleanup_errors=True)
-        self._worker: _Worker | None = None
-        self._loads = 0
+        self._process: GuardedProcess | None = None
 
     def __enter__(self) -> "Student":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
+        if self._process:
+            self._process.close()
         self._scratch.cleanup()
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
@@ -57,17 +51,30 @@ class Student:
             raise AttributeError(name)
         return partial(self.observe, name, None)
 
-    def load(self, lesson: str, sources: Mapping[str, str], helpers: Iterable[Path] = ()) -> None:
-        """Take up one lesson. `sources` has the answers by lesson, and `helpers` the folders of other modules."""
-        self._loads += 1
-        folder = Path(self._scratch.name, str(self._loads))
-        folder.mkdir()
-        for name, source in sources.items():
-            (folder / module_file(name)).write_text(repaired(source), encoding="utf-8")
-        others = [module_file(name).stem for name in LESSONS if name != lesson]
-        self._opening = folder / module_file(lesson), [path.resolve() for path in helpers], others
-        self._open = False
-        self.bad_statements: dict[int, Failure] = {}
+    def load(
+        self, lesson: str, sources: Mapping[str, Source], files: Mapping[Path, Path] = {}, home: Path = Path()
+    ) -> None:
+        """Take up one lesson. `sources` has the answers by lesson.
+
+        The working folder gets a copy of each of `files`, under its key, and the code runs in its subfolder `home`.
+        """
+        folder = Path(tempfile.mkdtemp(dir=self._scratch.name))
+        (folder / home).mkdir(parents=True, exist_ok=True)
+        for name, original in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, folder / name)
+        others = {
+            module_file(name).stem: as_module(name, answer_steps(name, sources[name]))
+            if name in sources
+            else ""
+            for name in LESSONS
+            if name != lesson
+        }
+        self._opening = module_file(lesson).stem, [folder / home, folder], others
+        self._lesson, self._source = lesson, sources[lesson]
+        self._ready = False
+        self.steps: list[Step] = []  # those that have run
+        self.left_out: dict[Step, Failure] = {}
         self.begin_check({})
 
     def begin_check(self, not_from: Mapping[str, Iterable[str]]) -> None:
@@ -81,9 +88,11 @@ class Student:
         """
         if name not in self.called:
             self.called.append(name)
-        worker = self._ready()
+        while not self._ready:
+            self._define_answers()
+        errors = {bound: str(failure) for step, failure in self.left_out.items() for bound in step.binds}
         started = time.monotonic()
-        outcome, result, called = self._ask(worker, self._left, "call", name, probe, args, kwargs)
+        outcome, result, called = self._call(self._left, worker.call, name, probe, args, kwargs, errors)
         self._left -= time.monotonic() - started
         if outcome != "returned":
             raise Failure(str(result))
@@ -95,105 +104,41 @@ class Student:
             raise Failure(f"`{name}` returned None. Is a `return` missing?")
         return result
 
-    def _ready(self) -> "_Worker":
-        """A worker with the answers loaded. A top-level statement that hangs or crashes is left out next time."""
-        while not (self._worker and self._open):
-            if len(self.bad_statements) >= MOST_BAD_STATEMENTS:
-                raise min(self.bad_statements.items())[1]
-            self._worker = worker = self._worker or _Worker(Path(self._scratch.name))
-            for number in range(self._ask(worker, START_SECONDS, "open", *self._opening)):
-                try:
-                    if number not in self.bad_statements:
-                        self._ask(worker, self._seconds, "run", number)
-                except Failure as failure:
-                    self.bad_statements[number] = failure
-                    break
-            else:
-                self._open = True
-        return self._worker
+    def _define_answers(self) -> None:
+        """Run the statements that the answers need. One that fails is left out, and an earlier one may be needed."""
+        stops = [failure for failure in self.left_out.values() if failure.status != "graded"]
+        if len(set(stops)) >= MOST_STOPS:
+            raise stops[0]
+        wanted = answer_steps(self._lesson, self._source, self.left_out)
+        if not (self._process and self.steps and self.steps == wanted[: len(self.steps)]):
+            self._call(START_SECONDS, worker.open_module, *self._opening)
+            self.steps = []
+        for step in wanted[len(self.steps) :]:
+            try:
+                if error := self._call(self._seconds, worker.run, step.statement, step.cell.source):
+                    raise Failure(error)
+            except Failure as failure:
+                if failure.status != "graded":
+                    failure.args = (f"In {step.statement.place}: {step.python.splitlines()[0]}\n{failure}",)
+                rest_of_cell = [other for other in steps_of(self._source) if other.depends_on(step)]
+                self.left_out |= dict.fromkeys([step, *rest_of_cell], failure)
+                return
+            self.steps.append(step)
+        self._ready = True
 
-    def _ask(self, worker: "_Worker", seconds: float, *request: Any) -> Any:
+    def _call(self, seconds: float, function: Callable, *arguments: Any) -> Any:
         try:
-            return worker.ask(cloudpickle.dumps(request), seconds)
-        except TimeoutError:
-            failure = Failure(
-                f"It ran for more than {self._seconds:g} seconds. Does every loop end?", "timed out"
-            )
-        except MemoryError:
-            failure = Failure(
-                f"It took more than {MOST_MEMORY >> 30} GB of memory. Does every loop end?", "crashed"
-            )
-        except ConnectionError:
-            failure = Failure(
-                "It ended the process that ran it. In compiled code, check every index.", "crashed"
-            )
-        self._stop()
-        raise failure
-
-    def _stop(self) -> None:
-        if self._worker:
-            self._worker.kill()
-        self._worker, self._open = None, False
-
-
-class _Worker:
-    def __init__(self, folder: Path) -> None:
-        # The worker must import this very package, wherever it starts. A grader's secret is not for it to read.
-        paths = [str(Path(vsel_scratch.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
-        environment = {name: value for name, value in os.environ.items() if name != "VSEL_SECRET"} | {
-            "PYTHONPATH": os.pathsep.join(filter(None, paths)),
-            "MPLBACKEND": "Agg",
-            "OPENBLAS_NUM_THREADS": "1",
-            "OMP_NUM_THREADS": "1",
-        }
-        command = [sys.executable, "-B", "-m", "vsel_scratch.course.worker"]
-        self._process = psutil.Popen(
-            command, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-        self._line = ThreadPoolExecutor(1)  # on Windows, a pipe cannot be read with a time limit
-
-    def ask(self, request: bytes, seconds: float) -> Any:
-        reply, deadline = self._line.submit(self._exchange, request), time.monotonic() + seconds
-        while not wait([reply], 0.1).done:
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            with suppress(psutil.Error):
-                if sum(process.memory_info().rss for process in self._family()) > MOST_MEMORY:
-                    raise MemoryError
-        if error := reply.exception():
-            raise ConnectionError from error
-        return reply.result()
-
-    def _exchange(self, request: bytes) -> Any:
-        self._process.stdin.write(request)
-        self._process.stdin.flush()
-        return _DataOnly(self._process.stdout).load()
-
-    def _family(self) -> list[psutil.Process]:
-        with suppress(psutil.Error):
-            return [self._process, *self._process.children(recursive=True)]
-        return []
-
-    def kill(self) -> None:
-        for process in self._family():
-            with suppress(psutil.Error):
-                process.kill()
-        self._process.wait()
-        for pipe in (self._process.stdin, self._process.stdout):
-            self._line.submit(pipe.close)
-        self._line.shutdown(wait=False)
-
-
-class _DataOnly(pickle.Unpickler):
-    """Reads plain data and arrays. Any other pickle could run the student's code in this process."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        arrays = module.partition(".")[0] == "numpy" and name in (
-            "_reconstruct",
-            "ndarray",
-            "dtype",
-            "scalar",
-        )
-        if not arrays and (module, name) != ("builtins", "slice"):
-            raise pickle.UnpicklingError(f"{module}.{name} is not data")
-        return super().find_class(module, name)
+            if not self._process:
+                self._process = GuardedProcess(
+                    Path(self._scratch.name), protected=self._protected, memory=MEMORY
+                )
+            return self._process.call(function, *arguments, seconds=seconds)
+        except Stopped as stop:
+            self._process, self._ready = None, False
+            if isinstance(stop, TimedOut):
+                hint = f"It ran for more than {self._seconds:g} seconds. Does every loop end?"
+            elif isinstance(stop, OutOfMemory):
+                hint = f"It took more than {MEMORY >> 30} GB of memory. Does every loop end?"
+            else:
+                hint = "It ended the process that ran it. In compiled code, check every index."
+            raise Failure(hint, "timed out" if isinstance(stop, TimedOut) else "crashed") from stop

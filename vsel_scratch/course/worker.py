@@ -1,14 +1,13 @@
-"""The process that runs a student's code. It is sent inputs and returns outputs, and never sees a verdict."""
+"""What runs beside a student's code, in the guarded process. It returns outputs, and never sees a verdict."""
 
 import __future__
 
 import ast
 import inspect
 import os
-import pickle
 import sys
+import tempfile
 import traceback
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -18,84 +17,66 @@ from typing import Any
 import numpy as np
 
 from vsel_scratch.course import pieces
+from vsel_scratch.running.notebook import Statement, new_namespace
+
+LIBRARIES = ("vsel_scratch", "sklearn", "scipy")  # those that could do an exercise for the student
+
+_module = ModuleType("answers")
+_folders: list[Path] = []  # with the student's files
+_cells: dict[str, int | None] = {}  # the files that hold the cells' text, with their numbers
 
 
 class Unfit(Exception):
     """The student's function is missing, or returns something that is not data."""
 
 
-class Answers:
-    """The module of one lesson's answers. Its top-level statements run one by one, so one can fail alone."""
+def open_module(name: str, folders: list[Path], others: Mapping[str, str]) -> None:
+    """Begin an empty module. `others` has the text of the other lessons' modules, by name."""
+    global _module
+    _folders[:] = folders
+    os.chdir(folders[0])
+    sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
+    sys.modules.update({other: _with_stand_ins(other, text) for other, text in others.items()})
+    _module = sys.modules[name] = _new_module(name)
 
-    def open(self, path: Path, helpers: list[Path], others: list[str]) -> int:
-        for name in others:
-            sys.modules[name] = _with_stand_ins(path.with_name(f"{name}.py"))
-        self.module = sys.modules[path.stem] = ModuleType(path.stem)
-        self.module.__file__ = str(path)
-        sys.path += [str(folder) for folder in helpers if str(folder) not in sys.path]
-        self.folders = {path.parent, *helpers}
-        self.statements = ast.parse(path.read_text(encoding="utf-8")).body
-        self.errors: list[str] = []
-        return len(self.statements)
 
-    def run(self, number: int) -> None:
+def run(statement: Statement, cell: str) -> str | None:
+    """Run one top-level statement in the module. Returns its error, if it has one."""
+    if statement.error:
+        return f"In {statement.place}: {statement.code}\n{_last_line(statement.error)}"
+    try:
+        _execute(statement.node, _save(cell, statement.cell), _module)
+    except BaseException as error:
+        return _where(error)
+    return None
+
+
+def call(
+    name: str, probe: Callable | None, args: tuple, kwargs: dict, errors: Mapping[str, str]
+) -> tuple[str, Any, list[str]]:
+    """("returned", the result) or ("failed", a hint), and the libraries' functions that were called.
+
+    `errors` says, for a name, why the statement that should define it did not run.
+    """
+    called: set[str] = set()
+
+    def note(frame: FrameType, *_: object) -> None:
+        module, code = str(frame.f_globals.get("__name__")), frame.f_code
+        # Only functions count: importing a module runs its own body, and those of its classes.
+        if module.startswith(LIBRARIES) and code.co_flags & inspect.CO_OPTIMIZED:
+            called.add(f"{module}.{code.co_name}")
+
+    try:
+        if not callable(function := getattr(_module, name, None)):
+            raise Unfit(_undefined(name, errors).strip() or f"Your answers have no function `{name}`.")
+        sys.settrace(note)
         try:
-            _execute(self.statements[number], self.module)
-        except BaseException as error:
-            self.errors.append(self.where(error))
-
-    def call(
-        self, name: str, probe: Callable | None, args: tuple, kwargs: dict
-    ) -> tuple[str, Any, list[str]]:
-        """("returned", the result) or ("failed", a hint), and the libraries' functions that were called."""
-        called: set[str] = set()
-
-        def note(frame: FrameType, *_: object) -> None:
-            module, code = str(frame.f_globals.get("__name__")), frame.f_code
-            # Only functions count: importing a module runs its own body, and those of its classes.
-            if (
-                module.startswith(("vsel_scratch", "sklearn", "scipy"))
-                and code.co_flags & inspect.CO_OPTIMIZED
-            ):
-                called.add(f"{module}.{code.co_name}")
-
-        try:
-            if not callable(function := getattr(self.module, name, None)):
-                raise Unfit(f"Your answers have no function `{name}`.{self.earlier_error()}")
-            sys.settrace(note)
-            try:
-                result = plain(probe(function, *args, **kwargs) if probe else function(*args, **kwargs))
-            finally:
-                sys.settrace(None)
-            return "returned", result, [name for name in called if "<" not in name]
-        except BaseException as error:
-            return "failed", self.hint(error), []
-
-    def hint(self, error: BaseException) -> str:
-        if isinstance(error, NotImplementedError):
-            return f"Not written yet: {error}"
-        if isinstance(error, Unfit | AssertionError) and str(error):
-            return str(error)
-        if type(error).__module__.startswith("numba"):
-            cause = "\n".join(str(error).splitlines()[:2])
-            return f"Numba could not compile this. Use plain loops and single numbers.\n{cause}"
-        if not self.own_frames(error) and not isinstance(
-            error, ArithmeticError
-        ):  # compiled code has no frames
-            return f"Compare what you take and return with what the docstring asks for.\n{self.where(error)}"
-        because = self.earlier_error() if isinstance(error, NameError) else ""
-        return f"Your code raised this error.\n{self.where(error)}{because}"
-
-    def earlier_error(self) -> str:
-        return f"\nA line outside your functions failed:\n{self.errors[0]}" if self.errors else ""
-
-    def own_frames(self, error: BaseException) -> list[traceback.FrameSummary]:
-        frames = traceback.extract_tb(error.__traceback__)
-        return [frame for frame in frames if Path(frame.filename).parent in self.folders]
-
-    def where(self, error: BaseException) -> str:
-        places = [f"In {frame.name}: {frame.line}\n" for frame in self.own_frames(error)[-3:]]
-        return "".join([*places, *traceback.format_exception_only(error)]).strip()
+            result = plain(probe(function, *args, **kwargs) if probe else function(*args, **kwargs))
+        finally:
+            sys.settrace(None)
+        return "returned", result, [name for name in called if "<" not in name]
+    except BaseException as error:
+        return "failed", _hint(error, errors), []
 
 
 def plain(value: Any) -> Any:
@@ -116,42 +97,76 @@ def plain(value: Any) -> Any:
     raise Unfit(f"Your function returned a {type(value).__name__}. Compare that with its docstring.")
 
 
-def _execute(statement: ast.stmt, module: ModuleType) -> None:
-    flags = __future__.annotations.compiler_flag  # an annotation's name need not exist
-    exec(compile(ast.Module([statement], []), str(module.__file__), "exec", flags), vars(module))
+def _hint(error: BaseException, errors: Mapping[str, str]) -> str:
+    if isinstance(error, NotImplementedError):
+        return f"Not written yet: {error}"
+    if isinstance(error, Unfit | AssertionError) and str(error):
+        return str(error)
+    if type(error).__module__.startswith("numba"):
+        cause = "\n".join(str(error).splitlines()[:2])
+        return f"Numba could not compile this. Use plain loops and single numbers.\n{cause}"
+    if not _own_frames(error) and not isinstance(error, ArithmeticError):  # compiled code has no frames
+        return f"Compare what you take and return with what the docstring asks for.\n{_where(error)}"
+    because = _undefined(str(error.name), errors) if isinstance(error, NameError) else ""
+    return f"Your code raised this error.\n{_where(error)}{because}"
 
 
-def _with_stand_ins(path: Path) -> ModuleType:
-    """Another lesson's module, with the package's pieces for the student's: each piece is marked only once."""
-    own, module = ModuleType(path.stem), ModuleType(path.stem)
-    stand_ins = {name: getattr(pieces, name) for name in pieces.BY_LESSON.get(path.stem[-2:], ())}
+def _undefined(name: str, errors: Mapping[str, str]) -> str:
+    return f"\n`{name}` is not defined, because of this error.\n{errors[name]}" if name in errors else ""
 
-    def look_up(name: str) -> Any:
-        if not name.startswith("__") and path.exists() and not hasattr(own, "__file__"):
-            own.__file__ = str(path)
-            for statement in ast.parse(path.read_text(encoding="utf-8")).body:
-                with suppress(Exception):
-                    _execute(statement, own)
-        return getattr(own, name)
 
-    vars(module).update(stand_ins, __getattr__=look_up, __all__=list(stand_ins))
+def _own_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    frames = traceback.extract_tb(error.__traceback__)
+    return [each for each in frames if each.filename in _cells or Path(each.filename).parent in _folders]
+
+
+def _where(error: BaseException) -> str:
+    lines = []
+    for frame in _own_frames(error)[-3:]:
+        function = [] if frame.name == "<module>" else [frame.name]
+        cell = [f"cell {_cells[frame.filename]}"] if _cells.get(frame.filename) else []
+        lines.append(f"In {', '.join([*function, *cell, f'line {frame.lineno}'])}: {frame.line}")
+    return "\n".join([*lines, _last_line(error)])
+
+
+def _last_line(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(error)).strip()
+
+
+def _new_module(name: str) -> ModuleType:
+    module = ModuleType(name)
+    vars(module).update(new_namespace(name), __file__=str(_folders[0] / f"{name}.py"))
     return module
 
 
-def serve() -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nowhere = os.open(os.devnull, os.O_RDWR)  # the student may print, and may call input()
-    for stream in (0, 1, 2):
-        os.dup2(nowhere, stream)
-    sys.stdin, sys.stdout = open(os.devnull), open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
-    sys.stderr = sys.stdout
-    warnings.simplefilter("ignore")
-    answers = Answers()
-    while requests.peek(1):
-        action, *arguments = pickle.load(requests)
-        replies.write(pickle.dumps(getattr(answers, action)(*arguments), protocol=4))
-        replies.flush()
+def _save(text: str, cell: int | None) -> str:
+    """Tracebacks, and Numba's cache, need the code to be in a file."""
+    descriptor, path = tempfile.mkstemp(".py")
+    with open(descriptor, "w", encoding="utf-8", errors="replace") as file:
+        file.write(text)
+    _cells[path] = cell
+    return path
 
 
-if __name__ == "__main__":
-    serve()
+def _execute(node: ast.stmt, path: str, module: ModuleType) -> None:
+    flags = __future__.annotations.compiler_flag  # an annotation's name need not exist
+    exec(compile(ast.Module([node], []), path, "exec", flags), vars(module))
+
+
+def _with_stand_ins(name: str, text: str) -> ModuleType:
+    """Another lesson's module, with the package's pieces for the student's: each piece is marked only once."""
+    own, module, not_run = _new_module(name), ModuleType(name), [text]
+    stand_ins = {piece: getattr(pieces, piece) for piece in pieces.BY_LESSON.get(name[-2:], ())}
+
+    def look_up(attribute: str) -> Any:
+        if attribute.startswith("__"):
+            raise AttributeError(attribute)
+        if not_run:
+            path = _save(not_run.pop(), None)
+            for node in ast.parse(text).body:
+                with suppress(Exception):
+                    _execute(node, path, own)
+        return getattr(own, attribute)
+
+    vars(module).update(stand_ins, __getattr__=look_up, __all__=list(stand_ins))
+    return module

@@ -34,7 +34,7 @@ NETWORK = {
     *("socket.bind", "socket.connect", "socket.sendto", "socket.sendmsg"),
     *("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo"),
 }
-# These may keep their caches where they always do, or every process would compile and list fonts again.
+# These may use their caches where they always do, or every process would compile and list fonts again.
 CACHING_MODULES = ("numba.core.caching", "matplotlib.font_manager")
 
 
@@ -78,7 +78,8 @@ class Guard:
             self._write(arguments[position])
 
     def _read(self, path: Any) -> None:
-        if not next((self.may_read[place] for place in _places(path) if place in self.may_read), True):
+        readable = next((self.may_read[place] for place in _places(path) if place in self.may_read), True)
+        if not readable and not _is_caching():
             raise Refused(f"reading {os.path.basename(os.fsdecode(path))} is not allowed here")
 
     def _write(self, path: Any) -> None:
@@ -94,7 +95,10 @@ def _real(path: Any) -> Path:
 
 def _places(path: Any) -> list[Path]:
     """A file and the folders that hold it, from the inside out. A descriptor was judged when it was opened."""
-    return [] if isinstance(path, int) else [real := _real(path), *real.parents]
+    if isinstance(path, int):
+        return []
+    real = _real(path)
+    return [real, *real.parents]
 
 
 def _is_caching() -> bool:

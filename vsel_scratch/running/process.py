@@ -158,7 +158,10 @@ def _environment(folder: Path) -> dict[str, str]:
     temporary = folder / ".temporary"
     temporary.mkdir(exist_ok=True)
     # The child must import this very package, wherever it starts.
-    paths = [Path(__file__).parents[2], *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+    paths = [
+        str(Path(__file__).parents[2]),
+        *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)),
+    ]
     return {
         **{name: value for name, value in os.environ.items() if name != "VSEL_SECRET"},
         **dict.fromkeys(["TMPDIR", "TEMP", "TMP"], str(temporary)),
@@ -166,6 +169,7 @@ def _environment(folder: Path) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, paths)),
         "PYTHONHASHSEED": "0",  # sets have the same order in every run
         "MPLBACKEND": "Agg",
+        "MATPLOTLIBRC": os.devnull,  # the user's own may be in a protected folder
         "JOBLIB_MULTIPROCESSING": "0",  # scikit-learn's `n_jobs` starts no process
     }
 
