@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from vsel_scratch.course import lessons
+from vsel_scratch.course.cells import answer_steps, as_module
 from vsel_scratch.course.steps import Source, steps_of
 from vsel_scratch.errors import InputError
 from vsel_scratch.running.notebook import read_cells
@@ -50,6 +51,10 @@ class Found:
     def answers(self) -> dict[str, Answer]:
         """The attempt that counts, for each lesson."""
         return {lesson: preferred(attempts) for lesson, attempts in self.attempts.items()}
+
+    @property
+    def sources(self) -> dict[str, str]:
+        return {name: as_module(name, answer_steps(name, each.source)) for name, each in self.answers.items()}
 
     @property
     def understood(self) -> set[Path]:

@@ -58,6 +58,8 @@ class Student:
 
         The working folder gets a copy of each of `files`, under its key, and the code runs in its subfolder `home`.
         """
+        if isinstance(files, list):
+            files = {Path(path.name): path for helpers in files[::-1] for path in helpers.glob("*.py")}
         folder = Path(tempfile.mkdtemp(dir=self._scratch.name))
         (folder / home).mkdir(parents=True, exist_ok=True)
         for name, original in files.items():
@@ -76,6 +78,10 @@ class Student:
         self.steps: list[Step] = []  # those that have run
         self.left_out: dict[Step, Failure] = {}
         self.begin_check({})
+
+    @property
+    def bad_statements(self) -> dict[Step, Failure]:
+        return {step: failure for step, failure in self.left_out.items() if failure.status != "graded"}
 
     def begin_check(self, not_from: Mapping[str, Iterable[str]]) -> None:
         self._not_from, self._left = not_from, self._seconds
