@@ -2,10 +2,6 @@ import sys
 
 import pytest
 
-from vsel_scratch.course.lessons import TUTORIALS
-
-sys.path.append(str(TUTORIALS / "tools"))  # they are scripts, and import each other by name
-
 
 @pytest.fixture(scope="module", autouse=True)
 def hints_as_students_see_them():
