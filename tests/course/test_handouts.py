@@ -48,7 +48,7 @@ def texts(received):
 
 
 def squeezed(text):
-    return re.sub(r"\s|#.*", "", text)
+    return "".join(re.sub("#.*", "", text).split())
 
 
 def test_no_file_is_the_teacher_s(texts):
@@ -56,7 +56,7 @@ def test_no_file_is_the_teacher_s(texts):
 
 
 def test_no_solution_s_body_is_anywhere(texts):
-    everything, searched = "".join(map(squeezed, texts.values())), []
+    everything, searched = "".join(map(squeezed, set(texts.values()))), []
     for lesson in lessons.LESSONS:
         source = (lessons.TUTORIALS / "solutions" / lessons.module_file(lesson)).read_text(encoding="utf-8")
         for node in ast.parse(source).body:

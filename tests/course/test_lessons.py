@@ -26,7 +26,7 @@ def bindings(source):
             }
         elif isinstance(node, ast.FunctionDef | ast.ClassDef):
             names[node.name] = object()
-        elif "__main__" not in ast.unparse(node):
+        elif not (isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)):
             stored = (n for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
             names |= {name.id: object() for name in stored}
     return names
@@ -34,9 +34,9 @@ def bindings(source):
 
 @pytest.mark.parametrize("lesson", NUMBERED)
 def test_a_lesson_has_its_parts(lesson):
-    book = notebook(lesson)
-    assert book.metadata.kernelspec.name == "python3"  # or JupyterLab would ask for a kernel
-    prose = "\n".join(cell.source for cell in book.cells if cell.cell_type == "markdown")
+    text = lessons.LESSONS[lesson].read_text(encoding="utf-8")
+    assert "#     name: python3\n" in text  # or JupyterLab would ask for a kernel
+    prose = "\n".join(re.findall(r"(?m)^# .*", text + lessons.blank(lesson)))
     parts = (
         "minutes.**",
         "Predict before you run",
@@ -47,9 +47,7 @@ def test_a_lesson_has_its_parts(lesson):
     )
     assert [part for part in parts if part not in prose] == []
     assert not re.search(r"`make |\.venv", prose), "A student may have neither."
-    assert "plt.show()" not in lessons.LESSONS[lesson].read_text(encoding="utf-8"), (
-        "`show` takes an alt text."
-    )
+    assert "plt.show()" not in text, "`show` takes an alt text."
 
 
 @pytest.mark.parametrize("lesson", lessons.LESSONS)
@@ -111,7 +109,9 @@ def test_the_checks_forbid_only_names_that_the_package_has():
 
 def test_each_sitting_of_lesson_12_has_its_exercises_its_check_and_its_summary():
     steps = r"(?m)^def (\w+).*(?:\n(?!def ).*)*?\n    raise Not|^(check\(.*)|^## (Summary)"
-    found = ["".join(step) for cell in notebook("12").cells for step in re.findall(steps, cell.source)]
+    book = notebook("12")
+    assert book.metadata.kernelspec.name == "python3"
+    found = ["".join(step) for cell in book.cells for step in re.findall(steps, cell.source)]
     assert found == [
         *("sign_flip_p", "paper_p", 'check("12", "sign_flip_p", "paper_p")', "Summary"),
         *("luck", "rerun_cell", 'check("12")', "Summary"),

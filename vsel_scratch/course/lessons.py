@@ -1,5 +1,6 @@
 """The lessons' names, their order and their files."""
 
+from functools import cache
 from pathlib import Path
 
 from vsel_scratch.course.blanks import exercises_of, make_blank
@@ -27,6 +28,7 @@ def lesson_name(text: str | int) -> str:
     return name
 
 
+@cache
 def blank(lesson: str) -> str:
     """The lesson's exercises, unanswered. What students get has blanks where a checkout has solutions."""
     folder = TUTORIALS / "solutions" if (TUTORIALS / "solutions").is_dir() else TUTORIALS / "blanks"

@@ -5,6 +5,7 @@ import builtins
 import re
 import textwrap
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import jupytext
@@ -92,6 +93,7 @@ def _calls(tree: ast.AST) -> list[str]:
     return [ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)]
 
 
+@cache
 def _bound(code: str) -> set[str]:
     names = set()
     for statement in ast.parse(code).body:
