@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from vsel_scratch.arrays import Ints
+from vsel_scratch.arrays import Ints, check_same_index
 from vsel_scratch.errors import InputError, warn
 from vsel_scratch.leakage.alterations import alter_features, alter_labels, columns_of, with_columns
 from vsel_scratch.leakage.probes import plan_trials, split_for_probing, structural_columns
@@ -68,7 +68,8 @@ def assert_no_leak(
     if labels.shape != (len(table),) or len(np.unique(labels)) < 2 or len(table) < 8 or draws < 1:
         raise InputError("the leak test needs 8 or more rows, a label for each, two classes and a draw")
     splitter = splitter or Splitter()
-    splitter.check_length(labels)
+    check_same_index(x=x, y=y, groups=splitter.groups, times=splitter.times)
+    splitter.check_rows(labels)
     fixed, rising = structural_columns(table, splitter)
     moves: dict[str, str] = {}
     reads_x = reads_y = could_alter = False
