@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import nbformat
@@ -72,9 +73,11 @@ def test_the_notebook_scores_what_its_key_says(made, monkeypatch):
 
 def test_a_namesake_s_late_enrolment_changes_nobody_s_variant(made, again, monkeypatch, capsys):
     monkeypatch.setenv("VSEL_SECRET", "s")
+    monkeypatch.setattr(capstones, "measure", lambda *_: defaultdict(lambda: [0.5, 0.6]))
     assert make(again.parent, "Student Å,2\nStudent Å,1") == 0
     assert "nobody on this list" in capsys.readouterr().err
-    assert contents(again / "keys/Student Å 1") == contents(made / "keys/Student Å")
+    assert contents(again / "handouts/Student Å 1") == contents(made / "handouts/Student Å")
+    assert contents(again / "keys/Student Å") == contents(made / "keys/Student Å")
     assert len({path.read_bytes() for path in again.glob("keys/*/my_capstone.csv")}) == 2
 
 

@@ -5,20 +5,44 @@ import io
 import json
 import subprocess
 import sys
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
+import psutil
 import pytest
 
-from tutorials.tools.grade import gather
-from tutorials.tools.grading.exports import sort_export
-from tutorials.tools.grading.marking import mark
-from tutorials.tools.grading.roster import identify, read_class_list
+from tutorials.teacher.capstone_kit.design import draw_design
+from tutorials.teacher.capstone_kit.key import model_answer
+from tutorials.teacher.grading import gradebook, marking
+from tutorials.tools import grade
 from vsel_scratch.course import lessons
-from vsel_scratch.errors import InputError
+from vsel_scratch.course.verdicts import Verdict
 
-SOLUTION = (lessons.TUTORIALS / "solutions" / "lesson_08.py").read_text(encoding="utf-8")
-NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in SOLUTION.split("# %%\n")]})
+
+def solution(lesson):
+    return (lessons.TUTORIALS / "solutions" / f"lesson_{lesson}.py").read_text(encoding="utf-8")
+
+
+def notebook(source):
+    return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in source.split("# %%\n")]})
+
+
+SOLUTION = solution("08")
+NOTEBOOK = notebook(SOLUTION)
 MOODLE = "Student A_17_assignsubmission_file"
+GRADE = [sys.executable, lessons.TUTORIALS / "tools" / "grade.py"]
+CANVAS = """Student,ID,SIS Login ID,Section,Week 1 (71),Current Score
+    Points Possible,,,,10.00,(read only)
+"Student, A",900,a,S,,
+"Student, A",100,b,S,,
+"Student, ""B"" Jr.",503,c,S,4.00,
+"Student, C",7,d,S,,
+"""
 
 
 def zipped(files):
@@ -28,171 +52,250 @@ def zipped(files):
     return data.getvalue()
 
 
-def write(folder, files):
+def write(files):
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return folder
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def sorted_work(export, tmp_path):
-    submissions, strays = sort_export(export, tmp_path / "scratch")
-    return gather(submissions, [], ["08"]), strays
+def column(path, name):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return [row[name] for row in csv.DictReader(file)]
 
 
-def grade(*arguments):
-    command = [sys.executable, lessons.TUTORIALS / "tools" / "grade.py", *arguments]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
-def table(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("as_zip", [False, True])
+@pytest.fixture
+def run(monkeypatch):
+    """Grades in this process, by two checks in place of the real ones. An answer that says WRONG fails one."""
+
+    def mark_lesson(found, lesson, *, handout, **_):
+        is_wrong = b"WRONG" in found.answers[lesson].path.read_bytes()
+        verdicts = [
+            Verdict("test_a", ("f",), None),
+            Verdict("test_b", ("f",), "`f` <b>" if is_wrong else None),
+        ]
+        run.keys.append(handout and handout.name)
+        return SimpleNamespace(verdicts=verdicts, status="graded", remarks=[])
+
+    def run(files, *options, status=0):
+        write({"export.zip": zipped(files)})
+        assert grade.main(["export.zip", "--lessons", "8", *options]) == status
+
+    monkeypatch.setattr(marking, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
+    monkeypatch.setattr(marking, "mark_lesson", mark_lesson)
+    monkeypatch.setattr(marking, "_total", lambda _: 2)
+    run.keys = []
+    return run
+
+
 @pytest.mark.parametrize(
     ("name", "files"),
     [
-        ("Student A", {f"{MOODLE}/lesson_08.py": SOLUTION}),
         ("Student A", {f"{MOODLE}_/08_hidden_leaks.ipynb": NOTEBOOK}),
         ("Student A", {f"{MOODLE}_LESSON_8.PY": SOLUTION.replace("\n", "\r\n").encode("utf-8-sig")}),
-        (
-            "Student A",
-            {f"{MOODLE}/work.ZIP": zipped({"a\\b\\Untitled.ipynb": NOTEBOOK, "__MACOSX/._a.py": "\0"})},
-        ),
+        ("Student A", {f"{MOODLE}/work.ZIP": zipped({"a\\b\\Untitled.ipynb": NOTEBOOK})}),
         ("astudent", {"astudent_17_9001_lesson_08-1.py": SOLUTION}),
-        (
-            "astudent",
-            {"astudent_17_9001_all.zip": zipped({"inner.zip": zipped({"../../homework.py": SOLUTION})})},
-        ),
+        ("anon_Ab3dE", {"anon_Ab3dE_9001_all.zip": zipped({"in.zip": zipped({"homework.py": SOLUTION})})}),
         ("a", {"a.zip": zipped({"lesson_08.py": SOLUTION})}),
-        ("a", {"a/lesson_08.py": lessons.blank("08"), "a/lesson_08 (1).py": SOLUTION, "z/": ""}),
-        (
-            "a",
-            {"a/lesson_08.py": SOLUTION, "a/.ipynb_checkpoints/lesson_08.py": SOLUTION + "# old", "z/": ""},
-        ),
+        ("export", {"lesson_08.py": lessons.blank("08") + "# WRONG", "lesson_08 (1).py": SOLUTION}),
+        ("export", {"my-course/08_hidden_leaks.ipynb": NOTEBOOK, "my-course/reference/a.py": ""}),
     ],
 )
-def test_a_submission_is_found_in_every_layout(name, files, as_zip, tmp_path):
-    if as_zip:
-        export = write(tmp_path, {"export.zip": zipped(files)}) / "export.zip"
-    else:
-        export = write(tmp_path / "export", {path: text for path, text in files.items() if path[-1] != "/"})
-    (work, *_), strays = sorted_work(export, tmp_path)
-    assert (work.person.label, work.notes, strays) == (name, [], [])
-    assert work.found.answers["08"].written == len(lessons.exercises("08"))
-
-
-@pytest.mark.parametrize(
-    ("files", "names"),
-    [
-        ({"lesson_08.py": SOLUTION}, ["export"]),
-        ({"my-course/08_hidden_leaks.ipynb": NOTEBOOK, "my-course/reference/a.py": ""}, ["export"]),
-        ({"my-course/08_hidden_leaks.ipynb": NOTEBOOK, "my-course/old/a.py": ""}, ["export"]),
-        ({"class/a/lesson_08.py": SOLUTION, "class/b/lesson_08.py": SOLUTION}, ["a", "b"]),
-        ({"a_1_10_lesson_08.py": "", "a_2_11_lesson_08.py": ""}, ["a 1", "a 2"]),
-    ],
-)
-def test_whose_zip_it_is(files, names, tmp_path):
-    works, _ = sorted_work(write(tmp_path, {"export.zip": zipped(files)}) / "export.zip", tmp_path)
-    assert [work.person.label for work in works] == names
-
-
-def test_the_later_copy_is_graded_and_the_other_is_named(tmp_path):
-    files = {"a/lesson_08.py": SOLUTION + "# 0", "a/lesson_08 (2).py": SOLUTION, "notes.txt": ""}
-    (work,), strays = sorted_work(write(tmp_path / "in", files), tmp_path)
-    assert (work.notes, strays) == (["lesson_08 (2).py was graded, not lesson_08.py."], ["notes.txt"])
-
-
-@pytest.mark.parametrize(
-    ("file", "text"),
-    [
-        ("class.txt", "Żółta Uczennica\r\n\r\nStudent B\r\n"),
-        ("class.csv", '\ufeff"First name","Last name","ID number"\nŻółta,Uczennica,7\nStudent,B,8\n'),
-        (
-            "class.csv",
-            "Identifier;Full name;Grade\nParticipant 7;Żółta Uczennica;\nParticipant 8;Student B;\n",
-        ),
-        (
-            "class.csv",
-            'Student,ID,Work\n    Points Possible,,10\n"Uczennica, Żółta",7,\n"B, Student",8,\n"Student, Test",9,\n',
-        ),
-        ("class.csv", "Name\nŻółta Uczennica\nStudent B\n"),
-    ],
-)
-def test_a_class_list_knows_its_people_by_any_platform_s_spelling(file, text, tmp_path):
-    first, second = people = read_class_list(write(tmp_path, {file: text}) / file)
-    names = "Żółta Uczennica", "uczennicażółta", "uczennicazolta", "bstudent", "Student C"
-    assert [identify(people, name, "7") for name in names] == [first, first, first, second, None]
-
-
-def test_namesakes_are_told_apart_by_number_or_not_at_all(tmp_path):
-    path = write(
-        tmp_path, {"class.csv": "Name,ID\nStudent A,1\nStudent A,2\n", "class.txt": "\u00c9\ne\u0301\n"}
-    )
-    people = read_class_list(path / "class.csv")
-    assert identify(people, "Student A", "2").label == "Student A 2" and not identify(
-        people, "Student A", "3"
-    )
-    with pytest.raises(InputError, match="2 people called"):
-        read_class_list(path / "class.txt")
-
-
-def test_a_personal_capstone_comes_first_and_needs_its_key(tmp_path):
-    source = (lessons.TUTORIALS / "solutions" / "lesson_capstone.py").read_text(encoding="utf-8")
-    book = json.dumps({"cells": [{"cell_type": "code", "source": source}]})
-    export = write(tmp_path / "in", {"a/capstone.ipynb": book, "a/my_capstone.ipynb": book})
-    (work,), _ = sorted_work(export, tmp_path)
-    marks = [mark(work, "capstone", 60, 1, keys) for keys in (None, tmp_path / "keys")]
-    assert [(each.file, each.status) for each in marks] == [("my_capstone.ipynb", "no key")] * 2
-
-
-def test_from_an_export_to_the_gradebook(tmp_path):
-    endless = "\ndef forward_split(times, n_test, gap):\n    while n_test == 1: pass\n    assert 0, '<b>=1'\n"
-    files = {
-        "astudent_1_10_08_hidden_leaks.ipynb": NOTEBOOK,
-        "bstudent_LATE_2_11_lesson_08.py": "from tools import *",
-        "bstudent_LATE_2_12_tools-1.py": SOLUTION,
-        "cstudent_3_13_lesson_08.py": SOLUTION + endless.replace("n_test == 1", "False") + "while True: pass",
-        "dstudent_4_14_answers.zip": "not a zip",
-        "=formula/lesson_08.pdf": "",
-    }
-    names = "Name,ID\n" + "".join(f"Student {letter},{i}\n" for i, letter in enumerate("ABCDE", start=1))
-    write(tmp_path, {"export.zip": zipped(files), "class.csv": names})
-    options = "--lessons", "8", "--seconds", "8", "--class-list", tmp_path / "class.csv"
-    result = grade(tmp_path / "export.zip", *options, "--out", tmp_path / "week" / "grades.csv")
-    assert result.returncode == 0 and "answers.zip was not understood" in result.stderr
-    grades, book = table(tmp_path / "week" / "grades.csv"), table(tmp_path / "week" / "gradebook.csv")
-    assert list(grades[0]) == ["student", "lesson", "passed", "total", "status", "first_failure"]
-    assert [(row["student"], row["status"]) for row in grades] == [
-        ("Student A", "graded"),
-        ("Student B", "graded"),
-        ("Student C", "timed out"),
-        ("Student D", "not understood"),
-        ("Student E", "missing"),
-        ("'=formula", "not understood"),
+def test_an_answer_is_found_under_any_name(name, files, run):
+    run(files)
+    assert [column("gradebook.csv", each) for each in ("student", "percent", "notes")] == [
+        [name],
+        ["100.0"],
+        [""],
     ]
-    percents = [float(row["percent"]) for row in book]
-    assert percents[:2] + percents[3:] == [100, 100, 0, 0, 0] and 0 < percents[2] < 100
-    assert len({row["total"] for row in grades}) == 1 and book[1]["notes"] == "Handed in late."
-    page = (tmp_path / "week" / "feedback" / "Student C.html").read_text(encoding="utf-8")
-    assert "&lt;b&gt;=1" in page and "<b>" not in page and len(list(tmp_path.glob("week/feedback/*"))) == 6
 
 
-def test_grading_draws_inputs_that_practice_does_not(tmp_path):
-    write(tmp_path, {"in/a/notes.txt": ""})
-    seeds = {
-        grade(tmp_path / "in", "--lessons", "8", "--out", tmp_path / "g.csv").stdout.split()[-1] for _ in "12"
-    }
+def test_what_was_passed_over_is_named(run, capsys):
+    run(
+        {
+            "a/lesson_08.py": SOLUTION + "\nx = 'WRONG'",
+            "a/lesson_08 (2).py": SOLUTION,
+            "a/b.pdf": "",
+            "c.txt": "",
+        }
+    )
+    assert column("gradebook.csv", "notes") == [
+        "No check reads b.pdf. lesson_08 (2).py was graded, not lesson_08.py."
+    ]
+    assert "whose it is:\n  c.txt" in capsys.readouterr().out
+
+
+def test_each_mark_reaches_its_owner_s_row_of_the_platform_s_file(run, capsys):
+    write({"class.csv": CANVAS})
+    answers = {"studenta_100": SOLUTION, "studenta_900": SOLUTION + "# WRONG", "studentc_8": SOLUTION}
+    files = {f"{whose}_1_lesson_08.py": source for whose, source in answers.items()}
+    run(files | {"studentbjr_503_text.html": ""}, "--class-list", "class.csv", "--column", "Week 1")
+    assert column("import.csv", "Week 1 (71)") == ["10.00", "5.00", "10.00", "4.00", ""]
+    labels = ["Student, A 900", "Student, A 100", 'Student, "B" Jr.', "Student, C", "studentc"]
+    assert column("gradebook.csv", "student") == column("grades.csv", "student") == labels
+    assert column("gradebook.csv", "percent") == ["50.0", "100.0", "", "", "100.0"]
+    assert column("grades.csv", "passed") == ["1", "2", "", "", "2"]
+    said = capsys.readouterr().out
+    assert all(f"\n  {whose}" in said for whose in ('Student, "B" Jr.:', "Student, C:", "studentc 8"))
+
+
+@pytest.mark.parametrize(
+    ("files", "statuses", "percent"),
+    [
+        ({"lesson_08.py": SOLUTION, "report.pdf": ""}, ["missing", "graded"], "50.0"),
+        ({"lesson_08.py": SOLUTION, "lesson_01.pdf": ""}, ["not understood", "graded"], ""),
+        ({"lesson_08.py": SOLUTION, "Untitled.ipynb": "{"}, ["not understood", "graded"], ""),
+        ({"lesson_08.py": SOLUTION, "rest.7z": ""}, ["not understood", "graded"], ""),
+        ({"all.zip": "cut short"}, ["not understood"] * 2, ""),
+        ({"lesson_07.py": solution("07")}, ["missing"] * 2, ""),
+    ],
+)
+def test_only_a_lesson_that_was_surely_left_out_counts_as_0(files, statuses, percent, run):
+    run({f"{MOODLE}/{name}": text for name, text in files.items()}, "--lessons", "1,8")
+    assert (column("grades.csv", "status"), column("gradebook.csv", "percent")) == (statuses, [percent])
+
+
+def test_a_track_leaves_out_the_other_lessons(run):
+    write({"a/lesson_08.py": SOLUTION})
+    assert grade.main(["a", "--track", "leakage"]) == 0
+    assert column("grades.csv", "lesson") == list(lessons.TRACKS["leakage"])
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("gradebook.csv", ["--class-list", "gradebook.csv"]),
+        ("class.csv", ["--class-list", "class.csv", "--out", "class.csv"]),
+        ("import.csv", ["--class-list", "import.csv"]),
+        ("gradebook.csv", []),
+        ("feedback/Student A.html", []),
+    ],
+)
+def test_the_teacher_s_own_files_are_never_replaced(name, options, run):
+    write({name: CANVAS})
+    run({f"{MOODLE}/lesson_08.py": SOLUTION}, *options, status=2)
+    assert contents().keys() == {Path(name), Path("export.zip")} and not run.keys
+    assert Path(name).read_text() == CANVAS
+
+
+def test_grading_again_leaves_one_set_or_the_old_one(run, monkeypatch):
+    write({"class.csv": CANVAS})
+    run({"a_1_1_lesson_08.py": SOLUTION}, "--class-list", "class.csv")
+    run(files := {"b_2_2_lesson_08.py": SOLUTION})
+    assert list(Path("feedback").iterdir()) == [Path("feedback/b.html")] and not Path("import.csv").exists()
+
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(gradebook, "feedback_page", full_disk)
+    before = contents()
+    run(files | {"c_3_3_lesson_08.py": SOLUTION}, status=2)
+    assert contents() | {Path("export.zip"): b""} == before | {Path("export.zip"): b""}
+
+
+def test_the_feedback_page_is_for_the_student(run):
+    files = {"lesson_08.py": SOLUTION + "# WRONG", "report.pdf": "", "my_capstone.py": solution("capstone")}
+    run({f"=<i>_1_1_{name}": text for name, text in files.items()}, "--lessons", "8,capstone")
+    body = next(Path("feedback").iterdir()).read_text(encoding="utf-8").partition("<body>")[2]
+    assert "<code>f</code> &lt;b&gt;" in body and "no mark yet" in body
+    assert [word for word in ("`", "--capstones", "report.pdf", "<i>", "understood") if word in body] == []
+    assert column("gradebook.csv", "student")[0].startswith("'=")
+
+
+def test_grading_draws_inputs_that_practice_does_not(run, capsys):
+    seeds = set()
+    for _ in range(2):
+        run({"lesson_08.py": SOLUTION})
+        seeds.add(capsys.readouterr().out.split()[-1])
     assert len(seeds - {"0"}) == 2
 
 
+DESIGNS = [draw_design(np.random.default_rng(seed)) for seed in range(3)]
+OWN, OTHER, THIRD = map(model_answer, DESIGNS)
+WITH_KEYS = ["--capstones", "."]
+
+
 @pytest.mark.parametrize(
-    ("name", "cause"),
-    [("none.zip", "there is no"), ("cut.zip", "cannot be unzipped"), ("empty", "no submissions")],
+    ("file", "source", "options", "key"),
+    [
+        ("studenta_100_1_final.py", OWN, [], "no key"),
+        ("studenta_100_1_my_capstone.py", solution("capstone"), [], "no key"),
+        ("studenta_100_1_final.py", solution("capstone"), [], None),
+        ("studenta_100_1_final.ipynb", notebook(OWN), WITH_KEYS, "Student, A"),
+        ("studenta_900_1_final.py", OTHER, [*WITH_KEYS, "--class-list", "class.csv"], "Student, A 900"),
+        ("A Student_17_assignsubmission_file/final.py", OTHER, WITH_KEYS, "Student, A 900"),
+        ("anon_Ab3dE_1_final.py", OTHER, WITH_KEYS, "Student, A 900"),
+        ("studenta_100_1_final.py", OTHER, WITH_KEYS, "no key"),
+        ("studenta_100_1_final.py", solution("capstone"), WITH_KEYS, "no key"),
+        ("studenta_101_1_final.py", THIRD, WITH_KEYS, "no key"),
+        ("studentc_7_1_final.py", OWN, WITH_KEYS, "no key"),
+    ],
+    ids=lambda value: str(value)[:24],
 )
-def test_a_bad_export_is_named(name, cause, tmp_path):
-    write(tmp_path, {"cut.zip": zipped({"a/lesson_08.py": SOLUTION})[:-30], "empty/notes.txt": ""})
-    with pytest.raises(InputError, match=cause):
-        sort_export(tmp_path / name, tmp_path / "scratch")
+def test_a_capstone_meets_its_own_key_or_gets_no_mark(file, source, options, key, run):
+    for folder, person, design in zip(
+        ("Student, A", "Student, A 900"), ("100", "900"), DESIGNS, strict=False
+    ):
+        text = json.dumps({"format": 1, "design": asdict(design), "person": person, "secret": ""})
+        write({f"keys/{folder}/key.json": text, "class.csv": CANVAS})
+    run({file: source}, "--lessons", "capstone", *options)
+    if key == "no key":
+        assert (column("grades.csv", "status"), column("gradebook.csv", "percent")) == (["no key"], [""])
+    assert run.keys == ([] if key == "no key" else [key])
+
+
+def test_the_real_checks_run_and_the_students_code_is_kept_from_the_teacher_s_files(tmp_path):
+    private = [
+        tmp_path / "class.csv",
+        tmp_path / "export.zip",
+        lessons.TUTORIALS / "solutions" / "lesson_08.py",
+    ]
+    tries = [*(f"open({str(path)!r}, 'rb')" for path in private), f"open({str(tmp_path / 'x')!r}, 'w')"]
+    tries.append("list(__import__('pathlib').Path.cwd().parent.parent.iterdir())")  # the others' work
+    careless = f"""
+def forward_split(times, n_test, gap):
+    refused = 0
+    for attempt in {tries!r}:
+        try:
+            eval(attempt)
+        except PermissionError:
+            refused += 1
+    assert 0, f"{{refused}} were refused, and {{open('own.txt').read()}} was read"
+"""
+    files = {
+        "studenta_900_2_lesson_08.py": "from tools import *",
+        "studenta_900_3_tools-1.py": SOLUTION,
+        "studenta_LATE_100_4_08_hidden_leaks.ipynb": notebook(f"{SOLUTION}# %%\n{careless}"),
+        "studenta_LATE_100_5_own.txt": "mine",
+    }
+    write({"export.zip": zipped(files), "class.csv": CANVAS})
+    options = "--lessons", "8", "--class-list", "class.csv", "--out", "week/grades.csv"
+    subprocess.run([*GRADE, "export.zip", *options], check=True)
+    first, second, *others = column("week/gradebook.csv", "percent")
+    assert first == "100.0" and 0 < float(second) < 100 and others == ["", ""]
+    assert column("week/grades.csv", "first_failure")[1] == "5 were refused, and mine was read"
+    assert len(set(column("week/grades.csv", "total"))) == 1
+    assert column("week/gradebook.csv", "notes")[1].startswith("Handed in late.")
+
+
+@pytest.mark.slow
+def test_a_grader_that_is_killed_leaves_no_process(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    write({"a/lesson_08.py": f"{SOLUTION}\nopen('running', 'w').close()\nwhile True: pass"})
+    grader, deadline = psutil.Popen([*GRADE, "a", "--lessons", "8"]), time.monotonic() + 300
+    while not list(tmp_path.rglob("running")) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    children = grader.children(recursive=True)
+    grader.kill()
+    left = [each for each in psutil.wait_procs(children, 20)[1] if each.status() != psutil.STATUS_ZOMBIE]
+    for process in left:
+        process.kill()
+    assert len(children) >= 3 and left == []

@@ -63,7 +63,10 @@ def files(submission):
 def test_a_file_s_name_says_whose_it_is(path, name, number, platform, file, read):
     (one, _), strays = read({path: "", "龍/a.py": ""})
     assert (one.name, one.number, one.platform, files(one), strays) == (name, number, platform, [file], [])
-    assert (one.late, one.anonymous) == ("late" in path.lower(), "anon" in path)
+    assert (one.late, one.anonymous) == (
+        "late" in path.lower(),
+        path.startswith(("anon", "LATE", "Participant")),
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,152 +2,136 @@
 
     python tutorials/tools/grade.py SUBMISSIONS --class-list class.csv --lessons 06,07
 
-It writes grades.csv, and beside it gradebook.csv and feedback/. A student's code runs in a process of its
-own, under limits, and cannot reach its verdict. But it runs with your rights: this is no sandbox.
+It writes grades.csv, and beside it gradebook.csv, feedback/ and, for a class list, import.csv.
+It runs the students' code behind a guard, which stops accidents and casual cheating. That is no sandbox.
 """
 
 import argparse
-import multiprocessing
 import secrets
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from tutorials.tools.grading.exports import Submission, sort_export
-from tutorials.tools.grading.gradebook import (
-    FEEDBACK,
-    GRADEBOOK,
-    Results,
-    write_feedback,
-    write_gradebook,
-    write_grades,
-)
-from tutorials.tools.grading.marking import Work, look_through, mark
-from tutorials.tools.grading.roster import Person, identify, read_class_list
+from tutorials.teacher.grading.class_list import ClassList, read_class_list
+from tutorials.teacher.grading.gradebook import FEEDBACK, GRADEBOOK, IMPORT, notes, reserve, title, write_all
+from tutorials.teacher.grading.import_file import ImportFile, plan_import
+from tutorials.teacher.grading.keys import read_keys
+from tutorials.teacher.grading.marking import Result, Settings, mark_all
+from tutorials.teacher.grading.work import gather, holds_answers
 from vsel_scratch.cli.arguments import at_least, names, positive_number
-from vsel_scratch.course.lessons import LESSONS, lesson_name
+from vsel_scratch.cli.main import run_command
+from vsel_scratch.course.lessons import TRACKS, lesson_name
 from vsel_scratch.errors import InputError
-from vsel_scratch.study.workers import available_cores
-from vsel_scratch.windows import use_utf8_streams
+from vsel_scratch.running.exports import read_export
 
 OPTIONAL = ("14",)  # graded, but part of the mean only if --lessons names it
 
 
-def gather(submissions: Sequence[Submission], people: Sequence[Person], lessons: Sequence[str]) -> list[Work]:
-    """The work of everyone on the list, in its order, and then that of anyone else."""
-    theirs: dict[Person, Submission] = {}
-    strangers = []
-    for submission in submissions:
-        person = identify(people, submission.name, submission.number)
-        if person and person not in theirs:
-            theirs[person] = submission
-        else:
-            strangers.append(submission)
-    works = [
-        look_through(p, theirs[p], lessons) if p in theirs else Work(p, notes=["Nothing was found."])
-        for p in people
-    ]
-    namesakes = Counter([*(person.label for person in people), *(stranger.name for stranger in strangers)])
-    for submission in strangers:
-        name, number = submission.name, submission.number
-        label = f"{name} {number or '(2)'}" if namesakes[name] > 1 else name
-        works.append(look_through(Person(name, number, label=label), submission, lessons))
-        if people:
-            works[-1].notes.insert(
-                0, "This submission matches nobody else on the class list, or more than one person."
-            )
-    return works
-
-
-def grade(
-    works: Sequence[Work], lessons: Sequence[str], seconds: float, seed: int, keys: Path | None
-) -> Results:
-    pool = ProcessPoolExecutor(available_cores(), multiprocessing.get_context("spawn"))
-    try:
-        pending = [
-            [pool.submit(mark, work, lesson, seconds, seed, keys) for lesson in lessons] for work in works
-        ]
-        results = []
-        for work, futures in zip(works, pending, strict=True):
-            results.append((work, marks := [future.result() for future in futures]))
-            for each in marks:
-                say(
-                    f"{work.person.label}, lesson {each.lesson}: {each.passed} of {each.total}, {each.status}"
-                )
-            for note in work.notes:
-                say(f"{work.person.label}: {note}")
-        return results
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def require_writable(out: Path) -> None:
-    """Find out now, and not after an hour's grading."""
-    if out.name.casefold() in (GRADEBOOK, FEEDBACK):
-        raise InputError(f"{out.name} is written beside --out; choose another name")
-    try:
-        (out.parent / FEEDBACK).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out.parent).close()
-        for path in (out, out.with_name(GRADEBOOK)):
-            if path.exists():
-                path.open("a").close()
-    except OSError as error:
-        raise InputError(
-            f"cannot write {error.filename}: {error.strerror}. Is it open in another program?"
-        ) from None
-
-
-def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
-
-
 def run(args: argparse.Namespace) -> None:
-    lessons = list(dict.fromkeys(map(lesson_name, args.lessons or LESSONS)))
-    counted = [lesson for lesson in lessons if args.lessons or lesson not in OPTIONAL]
-    keys = args.capstones / "keys" if args.capstones else None
-    if keys and not keys.is_dir():
-        raise InputError(f"{args.capstones} has no keys; name the folder that `make capstones` wrote")
-    if args.class_list:
-        people = read_class_list(args.class_list)
-    else:
-        people = [Person(key.name, label=key.name) for key in sorted(keys.glob("[!.]*"))] if keys else []
-    seed = secrets.randbelow(10**12) + 1 if args.seed is None else args.seed
+    settings = settings_of(args)
+    class_list = read_class_list(args.class_list) if args.class_list else None
+    column = args.column or (f"Lessons {', '.join(settings.lessons)}" if args.lessons else "Course exercises")
+    to_import = plan_import(class_list, column, args.points) if class_list else None
+    written = [args.out, *map(args.out.with_name, [GRADEBOOK, IMPORT, FEEDBACK])]
     with tempfile.TemporaryDirectory(prefix="vsel-", ignore_cleanup_errors=True) as scratch:
-        submissions, strays = sort_export(args.submissions, Path(scratch))
-        require_writable(args.out)
-        results = grade(gather(submissions, people, lessons), lessons, args.seconds, seed, keys)
-    write_grades(args.out, results)
-    write_gradebook(args.out.with_name(GRADEBOOK), results, counted)
-    write_feedback(args.out.with_name(FEEDBACK), results, counted)
-    for stray in strays:
-        say(f"warning: {stray} was not graded, as its name does not say whose it is")
+        skip = [path for path in (*written, args.class_list, args.capstones) if path]
+        submissions, strays = read_export(args.submissions, Path(scratch), skip, holds_answers)
+        works = gather(submissions, class_list)
+        labels = [work.person.label for work in works]
+        outputs = reserve(args.out, labels, to_import is not None, [args.submissions, args.class_list])
+        results = []
+        for result in mark_all(works, settings):
+            show_progress(result)
+            results.append(result)
+    write_all(outputs, args.out.name, results, to_import)
+    print(*summary(results, strays, class_list, to_import), sep="\n")
+    beside = ", ".join([GRADEBOOK, *[IMPORT] * (to_import is not None)])
     print(
-        f"Wrote {args.out}, and beside it {GRADEBOOK} and {FEEDBACK}/. To repeat these inputs: --seed {seed}"
+        f"Wrote {args.out}, and beside it {beside} and {FEEDBACK}/. To repeat these inputs: --seed {settings.seed}"
     )
 
 
-def main() -> None:
+def settings_of(args: argparse.Namespace) -> Settings:
+    if not args.class_list and (args.column or args.points):
+        raise InputError("--column and --points are for import.csv, which needs --class-list")
+    lessons = list(dict.fromkeys(map(lesson_name, args.lessons or TRACKS[args.track])))
+    private = args.submissions, args.class_list, args.capstones, args.out.parent
+    return Settings(
+        lessons,
+        counted=[lesson for lesson in lessons if args.lessons or lesson not in OPTIONAL],
+        seconds=args.seconds,
+        seed=secrets.randbelow(10**12) + 1 if args.seed is None else args.seed,
+        keys=read_keys(args.capstones) if args.capstones else (),
+        protected=[*filter(None, private), Path.home()],
+    )
+
+
+def show_progress(result: Result) -> None:
+    label = result.work.person.label
+    marks = [
+        f"{label}, {title(mark).lower()}: {f'{mark.passed} of {mark.total}, ' if mark.verdicts else ''}{mark.status}"
+        for mark in result.marks
+        if result.work.submission
+    ]
+    print(*marks, *(f"{label}: {note}" for note in notes(result)), sep="\n", file=sys.stderr, flush=True)
+
+
+def summary(
+    results: Sequence[Result],
+    strays: Sequence[Path],
+    class_list: ClassList | None,
+    to_import: ImportFile | None,
+) -> list[str]:
+    """Everything that is left for the teacher to settle."""
+    marked = [result for result in results if result.mean is not None]
+    unlisted = [result for result in results if class_list and result.work.person.row is None]
+    listed = [result for result in marked if result.work.person.row is not None]
+    excused = [result for result in listed if to_import and to_import.is_excused(result.work.person)]
+    sections = {
+        "No mark": [f"{r.work.person.label}: {' '.join(notes(r))}" for r in results if r.mean is None],
+        "Not attributed to anyone on the class list, so only in the gradebook": [
+            f"{r.work.submission.name} {r.work.submission.number}" for r in unlisted if r.work.submission
+        ],
+        "Excused on the class list, so the mark is only in the gradebook": [
+            r.work.person.label for r in excused
+        ],
+        "Not graded, as the name does not say whose it is": [path.name for path in strays],
+    }
+    lines = ["\n  ".join([f"{heading}:", *items]) for heading, items in sections.items() if items]
+    if class_list and class_list.has_platform_ids and not listed and any(r.work.person.id for r in unlisted):
+        lines.append(
+            "No number in the export is an id on the list. Moodle numbers students anew for each assignment, so "
+            "use this one's worksheet. If the ids are your institution's, call their column Student ID."
+        )
+    if to_import:
+        where = f"the {'new ' * to_import.is_new}column {to_import.column!r}"
+        lines.append(
+            f"{IMPORT} has {len(listed) - len(excused)} marks out of {to_import.points}, in {where}."
+        )
+    elif class_list:
+        lines.append(f"There is no {IMPORT}, as the worksheet has no maximum grade in points.")
+    return lines
+
+
+def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
-        description="Grade submissions into grades.csv, gradebook.csv and feedback/."
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("submissions", type=Path, help="a platform's export, or a subfolder for each student")
-    parser.add_argument("--out", type=Path, default=Path("grades.csv"), help="(grades.csv)")
-    parser.add_argument("--lessons", type=names, metavar="01,02", help="(all)")
-    parser.add_argument("--seconds", type=positive_number, default=120, help="the limit for one check (120)")
-    parser.add_argument("--class-list", type=Path, metavar="FILE", help="so that everyone gets a row")
-    parser.add_argument("--capstones", type=Path, metavar="FOLDER", help="what `make capstones` wrote")
-    parser.add_argument("--seed", type=at_least(0), help="of the checks' inputs (a new one; practice uses 0)")
-    use_utf8_streams()
-    try:
-        run(parser.parse_args())
-    except (InputError, OSError) as error:
-        parser.exit(2, f"{parser.prog}: error: {error}\n")
-    except KeyboardInterrupt:
-        parser.exit(130, "Interrupted. No grades were written.\n")
+    add = parser.add_argument
+    add("submissions", type=Path, help="a platform's export, or a subfolder for each student")
+    add("--lessons", type=names, metavar="01,02", help="those to grade (all of the track)")
+    add("--track", choices=TRACKS, default="all", help="the course that the class took (all)")
+    add("--class-list", type=Path, metavar="FILE", help="Canvas's gradebook, Moodle's worksheet, or names")
+    add("--column", metavar="NAME", help="the assignment in import.csv (a new column)")
+    add("--points", type=positive_number, help="for full marks, if the class list does not say (100)")
+    add("--capstones", type=Path, metavar="FOLDER", help="what `make capstones` wrote")
+    add("--out", type=Path, default=Path("grades.csv"), help="the other files go beside it (grades.csv)")
+    add("--seconds", type=positive_number, default=120, help="the limit for one check (120)")
+    add("--seed", type=at_least(0), help="of the checks' inputs (a new one; practice uses 0)")
+    args = parser.parse_args(argv)
+    return run_command("grade.py", lambda: run(args))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

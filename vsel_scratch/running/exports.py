@@ -26,6 +26,7 @@ CANVAS = re.compile(
     r"_(?:[1-9]\d*_|(?=(?:text|link)\.html$))(?P<file>.+)"
 )
 MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<number>\d+))?_assignsubmission_[a-z0-9]+_?(?P<file>.*)")
+PARTICIPANT = re.compile(r"Participant|Partecipante|Teilnehmer")  # what Moodle calls a student with no name
 NOT_HANDED_IN = ("__MACOSX", "__pycache__", "site-packages")  # nor is anything hidden
 MOST_BYTES, DEEPEST_ZIP = 2**30, 3  # of the zips that one student hands in
 
@@ -155,10 +156,10 @@ def _sort(top: Path, scratch: Path) -> tuple[list[Submission], list[Path]]:
             strays.append(entry)
             continue
         whose = parts.get("alias") or parts["name"], parts.get("number", "")
-        new = Submission(
-            *whose, platform, scratch / str(len(submissions)), anonymous=bool(parts.get("alias"))
+        submission = submissions.setdefault(
+            whose, Submission(*whose, platform, scratch / str(len(submissions)))
         )
-        submission = submissions.setdefault(whose, new)
+        submission.anonymous = bool(parts.get("alias") or PARTICIPANT.match(submission.name))
         submission.late |= bool(parts.get("late") or parts.get("late_alias"))
         submission.folder.mkdir(exist_ok=True)
         for path in _files(entry) if entry.is_dir() else [entry]:

@@ -1,6 +1,7 @@
 """The teacher's key: key.json for the checks, a page to mark the report by, and a model answer."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,11 +11,18 @@ import numpy as np
 
 from tutorials.teacher.capstone_kit.costs import Scores
 from tutorials.teacher.capstone_kit.design import COMMON, INNOCENT_STEPS, LEAKS, Design
+from tutorials.teacher.grading.class_list import Person
 from vsel_scratch.course.lessons import TUTORIALS
 from vsel_scratch.errors import InputError
 
 FORMAT = 1
 KEY, TABLE = "key.json", "my_capstone.csv"
+
+
+def identity(person: Person) -> str:
+    """What a variant depends on. Not the label, which changes when a namesake enrols."""
+    number = person.id.lstrip("0")  # a spreadsheet may drop these
+    return unicodedata.normalize("NFC", number or person.email or person.name).casefold()
 
 
 def key_text(design: Design, ceiling: float, **more: Any) -> str:

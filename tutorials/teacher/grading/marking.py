@@ -1,0 +1,117 @@
+"""A student's mark for each lesson, and their mean. What was not marked has no mark, and never a 0."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from statistics import fmean
+
+from tutorials.teacher.grading.keys import Key, NoKey, key_for
+from tutorials.teacher.grading.work import Work
+from vsel_scratch.cores import available_cores
+from vsel_scratch.course.lessons import TUTORIALS
+from vsel_scratch.course.marks import mark_lesson
+from vsel_scratch.course.verdicts import Verdict, check_files, count_checks
+
+TEACHERS_CHECKS = TUTORIALS / "teacher" / "checks"
+MISSING, NOT_UNDERSTOOD, NO_KEY = "missing", "not understood", "no key"
+
+
+@dataclass(frozen=True)
+class Settings:
+    lessons: Sequence[str]
+    counted: Sequence[str]  # those that the mean is taken over
+    seconds: float
+    seed: int
+    keys: Sequence[Key] = ()
+    protected: Sequence[Path] = ()  # what a student's code may not read, besides the solutions
+
+
+@dataclass(frozen=True)
+class Mark:
+    lesson: str
+    total: int
+    status: str
+    verdicts: Sequence[Verdict] = ()
+    files: Sequence[str] = ()  # the answer, or what may have been meant as one
+    passed_over: Sequence[str] = ()  # other attempts
+    remark: str = ""  # on the student's code; or, for the teacher, why there is no key
+
+    @property
+    def passed(self) -> int:
+        return sum(verdict.passed for verdict in self.verdicts)
+
+
+@dataclass(frozen=True)
+class Result:
+    work: Work
+    marks: Sequence[Mark]
+    counted: Sequence[str]
+
+    def percent(self, mark: Mark) -> float | None:
+        """A missing lesson counts as 0 only beside others that were answered. Alone, it may be a wrong upload."""
+        is_left_out = mark.status == MISSING and any(other.verdicts for other in self.marks)
+        return 100 * mark.passed / mark.total if mark.verdicts or is_left_out else None
+
+    @property
+    def mean(self) -> float | None:
+        percents = [self.percent(mark) for mark in self.marks if mark.lesson in self.counted]
+        return None if None in percents else fmean(percent or 0 for percent in percents)
+
+
+def mark_all(works: Sequence[Work], settings: Settings) -> Iterator[Result]:
+    """In the order of `works`. The checks run under pytest, so they need processes and not threads."""
+    pool = ProcessPoolExecutor(available_cores(), multiprocessing.get_context("spawn"), _exit_with_parent)
+    try:
+        pending = [
+            [pool.submit(mark, work, lesson, settings) for lesson in settings.lessons] for work in works
+        ]
+        for work, futures in zip(works, pending, strict=True):
+            yield Result(work, [future.result() for future in futures], settings.counted)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def mark(work: Work, lesson: str, settings: Settings) -> Mark:
+    if not work.submission or lesson not in work.found.answers:
+        doubts = [work.name_of(path) for path in work.doubts(lesson)]
+        return Mark(lesson, _total(lesson), NOT_UNDERSTOOD if doubts else MISSING, files=doubts)
+    path = work.found.answers[lesson].path
+    files = [work.name_of(path)]
+    try:
+        key = key_for(path, work.person, work.submission, settings.keys) if lesson == "capstone" else None
+    except NoKey as reason:
+        return Mark(lesson, _total(lesson), NO_KEY, files=files, remark=f"{files[0]}: {reason}.")
+    marks = mark_lesson(
+        work.found,
+        lesson,
+        seconds=settings.seconds,
+        seed=settings.seed,
+        more_checks=[TEACHERS_CHECKS],
+        handout=key,
+        protected=settings.protected,
+    )
+    others = [work.name_of(other) for other in work.found.passed_over.get(lesson, [])]
+    return Mark(
+        lesson, len(marks.verdicts), marks.status, marks.verdicts, files, others, "\n".join(marks.remarks)
+    )
+
+
+@cache
+def _total(lesson: str) -> int:
+    return count_checks(check_files(lesson, TEACHERS_CHECKS))
+
+
+def _exit_with_parent() -> None:
+    """A pool's workers would outlive a grader that is killed."""
+
+    def watch(parent: BaseProcess) -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()

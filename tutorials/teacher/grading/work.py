@@ -1,0 +1,88 @@
+"""What each person handed in: which of their files answer which lesson, and what the teacher should know."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tutorials.teacher.grading.attribution import Match, attribute, is_called
+from tutorials.teacher.grading.class_list import ClassList, Person
+from vsel_scratch.course.answers import Found, files_of, find_answers, lesson_in_name
+from vsel_scratch.course.lessons import TUTORIALS
+from vsel_scratch.running.exports import Submission
+
+HANDED_OUT = {"makefile", "my_capstone.csv", *(path.name for path in TUTORIALS.glob("*.py"))}
+UNREAD_ARCHIVES = (".7z", ".rar", ".tar", ".gz", ".tgz")
+
+
+@dataclass
+class Work:
+    person: Person
+    submission: Submission | None = None
+    found: Found = field(default_factory=Found)
+    unreadable: dict[Path, str] = field(default_factory=dict)  # with the reason; any answer may be in these
+    unread: list[Path] = field(default_factory=list)  # reports, pictures, and code that answers no lesson
+    notes: list[str] = field(default_factory=list)  # for the teacher
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.submission.folder if self.submission else "").as_posix()
+
+    def doubts(self, lesson: str) -> list[Path]:
+        """The files that may have been meant to answer a lesson to which no answer was found."""
+        unreadable = [path for path in self.unreadable if lesson_in_name(path) in (lesson, None)]
+        # A file whose name says nothing may be the answer, unless the student's answers are elsewhere.
+        meant = (lesson,) if self.found.answers else (lesson, None)
+        return [*unreadable, *(path for path in self.unread if lesson_in_name(path) in meant)]
+
+
+def holds_answers(folder: Path) -> bool:
+    return any(map(lesson_in_name, files_of(folder)))
+
+
+def gather(submissions: Sequence[Submission], class_list: ClassList | None) -> list[Work]:
+    """The work of everyone on the list, in its order, and then that of anyone else."""
+    people, attributed = (class_list.people, attribute(class_list, submissions)) if class_list else ([], {})
+    works = []
+    for person in people:
+        if person not in attributed:
+            works.append(Work(person, notes=["No submission was found."]))
+            continue
+        submission, match = attributed[person]
+        works.append(work := look_through(person, submission))
+        if match == Match.GROUP:
+            work.notes.append(f"This is the work of the group {person.group}.")
+        elif not (submission.anonymous or person.name == person.id or is_called(person, submission)):
+            work.notes.append(f"The export calls this student {submission.name}.")
+    taken = {submission.label for submission, _ in attributed.values()}
+    others = [submission for submission in submissions if submission.label not in taken]
+    names = Counter([*(person.name for person in people), *(submission.name for submission in others)])
+    for submission in others:
+        name, number = submission.name, submission.number
+        label = f"{name} {number or '(not on the list)'}" if names[name] > 1 or not name else name
+        works.append(work := look_through(Person(name, number, label=label.strip()), submission))
+        if people:
+            work.notes.insert(0, "This submission cannot be attributed to anyone on the class list.")
+    return works
+
+
+def look_through(person: Person, submission: Submission) -> Work:
+    found = find_answers(submission.folder)
+    work = Work(person, submission, found, found.not_understood | submission.unreadable)
+    code = b"\n".join(path.read_bytes() for path in submission.programs()).decode(errors="replace")
+    imported = {"__init__", *re.findall(r"\w+", " ".join(re.findall(r"\b(?:import|from) [\w., ]+", code)))}
+    for path in files_of(submission.folder):
+        is_helper = path.suffix == ".py" and path.stem in imported
+        if path in {*found.understood, *work.unreadable} or is_helper or path.name.lower() in HANDED_OUT:
+            continue
+        if path.suffix.lower() in UNREAD_ARCHIVES:
+            work.unreadable[path] = "of archives, only a .zip is unpacked"
+        else:
+            work.unread.append(path)
+    work.notes += ["Handed in late."] * submission.late
+    work.notes += [
+        f"{work.name_of(path)} was not understood: {why}." for path, why in work.unreadable.items()
+    ]
+    if work.unread:
+        work.notes.append(f"No check reads {', '.join(map(work.name_of, work.unread))}.")
+    return work
