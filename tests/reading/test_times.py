@@ -150,7 +150,13 @@ def test_two_digit_years_are_refused_only_where_the_century_is_in_doubt():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "times",
-    [np.arange(1001, 1200), np.arange(20100, 20400), np.arange(1990, 2020, 0.25), np.arange(1, 9, 0.5)],
+    [
+        np.arange(1001, 1200, 2),
+        np.arange(1050, 1080),
+        np.arange(20100, 20400),
+        np.arange(1990, 2020, 0.25),
+        np.arange(1, 9, 0.5),
+    ],
 )
 def test_plain_numbers_stay_numbers(times):
     np.testing.assert_array_equal(time_stamps(times), times)

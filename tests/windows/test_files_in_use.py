@@ -7,6 +7,7 @@ import pytest
 from vsel_scratch import Model, read_table, windows
 from vsel_scratch.errors import DataWarning, InputError
 from vsel_scratch.files import NotReplaced, atomic_write
+from vsel_scratch.outputs import RECORD
 from vsel_scratch.study import job, runner
 
 
@@ -102,12 +103,12 @@ def test_a_command_writes_its_other_files_and_names_each_held_one(
 ):
     (out := tmp_path / "out").mkdir()
     for name in held:
-        (out / name).write_bytes(b"old")
+        (out / name).touch()
         hold(name)
     result = vsel(command[0], *table, *command[1:], "--out", out)
     assert result.status == 2 and "120 rows" in result.out
     assert all(f"cannot replace {out / name}" in result.err for name in held)
-    assert set(os.listdir(out)) == {last, *held, *(name.replace(".", ".new.") for name in held)}
+    assert set(os.listdir(out)) == {RECORD, last, *held, *(name.replace(".", ".new.") for name in held)}
     assert json.loads((out / held[0].replace(".", ".new.")).read_bytes())["rows"] == 120
 
 

@@ -5,6 +5,7 @@ import ctypes
 import io
 import locale
 import msvcrt
+import os
 import re
 import subprocess
 import sys
@@ -123,7 +124,10 @@ def test_grading():
             (folder / f"lesson_{lesson}.py").write_text(f"{source}\nprint('zły')\n", encoding="utf-8")
     before = set(psutil.pids())
     flags = ["--lessons", "01,08", "--seconds", 10, "--out", "grades.csv"]
-    assert "Żaneta Łęcka" in run(sys.executable, TUTORIALS / "tools" / "grade.py", "class", *flags)
+    in_a_clone = os.environ | {"PYTHONPATH": str(TUTORIALS.parent)}  # the wheel has no teacher's tools
+    assert "Żaneta Łęcka" in run(
+        sys.executable, TUTORIALS / "tools" / "grade.py", "class", *flags, env=in_a_clone
+    )
     marks = {
         (r["student"], r["lesson"]): (int(r["passed"]) / int(r["total"]), r["status"])
         for r in rows("grades.csv")

@@ -46,7 +46,7 @@ def read_time(cells: Cells, numbers: Floats | None, time_format: str | None) -> 
         sure = {layout: dates for layout, dates in readings.items() if layout in SURE}
         if not all(_same_order(dates, numbers) for dates in sure.values()):
             readings = sure
-        elif sure:
+        elif sure or _is_counter(numbers):
             readings = {_NUMBER: numbers}
     if not readings:
         wanted = (
@@ -68,6 +68,10 @@ def read_time(cells: Cells, numbers: Floats | None, time_format: str | None) -> 
             f"{cells.first(levels != '')} is read as a date, {_spelled(layout)}; as numbers, the times sort otherwise"
         )
     return pd.Series(times[cells.codes], cells.index)
+
+
+def _is_counter(numbers: Floats) -> bool:
+    return bool((np.diff(np.unique(numbers[~np.isnan(numbers)])) == 1).all())
 
 
 def _parse(levels: np.ndarray, time_format: str) -> pd.DatetimeIndex:
