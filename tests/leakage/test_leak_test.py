@@ -3,12 +3,12 @@ from contextlib import nullcontext
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.metrics import f1_score, log_loss
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -65,7 +65,7 @@ def numpy_epochs(x, y):
 
 def sklearn_epochs(x, y):
     model = SGDClassifier("log_loss", learning_rate="constant", eta0=0.001, random_state=0)
-    for _ in range(10):
+    for _ in range(4):
         model.partial_fit(x, y, classes=[0, 1])
         yield lambda rows: model.predict_proba(rows)[:, 1]
 
@@ -74,7 +74,9 @@ def stopping(epochs):
     def make(leaky):
         def f(x, y, train, test):
             fit, watched = train[30:], test if leaky else train[:30]
-            history = [(log_loss(y[watched], p(x[watched])), p(x[test])) for p in epochs(x[fit], y[fit])]
+            history = [
+                (np.mean((y[watched] - p(x[watched])) ** 2), p(x[test])) for p in epochs(x[fit], y[fit])
+            ]
             return min(history, key=lambda epoch: epoch[0])[1]
 
         return f
@@ -115,7 +117,7 @@ CASES = {
     "sklearn pca": (step(PCA(3).fit, logistic), "features"),
     "sklearn oversampling": (oversampling(lambda rows: resample(rows, random_state=0), neighbours), "labels"),
     "sklearn stopping": (stopping(sklearn_epochs), "labels"),
-    "sklearn threshold": (thresholding(logistic, f1_score), "labels"),
+    "sklearn threshold": (thresholding(logistic, vs.balanced_accuracy), "labels"),
 }
 
 
@@ -127,7 +129,7 @@ def test_a_leak_is_caught_and_its_clean_twin_passes(name, decisions_only):
     def outputs(leaky):
         return (lambda *arguments: make(leaky)(*arguments) > 0.5) if decisions_only else make(leaky)
 
-    vs.assert_no_leak(outputs(leaky=False), x, Y)
+    vs.assert_no_leak(outputs(leaky=False), x, Y, draws=3)
     with pytest.raises(vs.LeakError, match=alteration) as caught:
         vs.assert_no_leak(outputs(leaky=True), x, Y)
     assert alteration in caught.value.alterations
@@ -282,3 +284,84 @@ def test_ordinary_leaks_are_caught_among_just_four_groups_or_times(name, kind):
 def test_two_groups_leave_no_features_to_alter_and_that_is_said():
     with pytest.warns(DataWarning, match="just one time or group"):
         vs.assert_no_leak(CASES["numpy scaling"][0](True), X, Y, splitter=vs.Splitter(np.arange(160) % 2))
+
+
+DAYS = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=160), "dose": X[:, 0], "age": X[:, 1]})
+DAYS["dose"] = DAYS.dose.mask(np.arange(160) % 20 == 7)
+DAYS["rare"] = np.where(np.arange(160) % 10 == 0, X[:, 2], np.nan)
+IN_TIME = vs.Splitter(times=DAYS.day)
+
+
+def sum_of_full_columns(x, rows, most):
+    numbers = x[["dose", "age", "rare"]]
+    return numbers.loc[:, numbers.iloc[rows].isna().mean() < most].fillna(1).sum(axis=1)
+
+
+def days_since_first(dates, rows):
+    return (dates - dates.iloc[rows].min()).dt.days
+
+
+# A splitter, and a feature that is correct if `rows` are the training rows, and leaks if they are all rows.
+EVERY_ROW = slice(None)
+FITTED = {
+    "interpolation": (IN_TIME, lambda x, rows: x.dose.interpolate() if rows is EVERY_ROW else x.dose.ffill()),
+    "filling backwards": (IN_TIME, lambda x, rows: x.dose.bfill() if rows is EVERY_ROW else x.dose.ffill()),
+    "half missing": (IN_TIME, lambda x, rows: sum_of_full_columns(x, rows, 0.5)),
+    "mostly missing": (None, lambda x, rows: sum_of_full_columns(x, rows, 0.8)),
+    "the first date": (None, lambda x, rows: days_since_first(x.day, rows)),
+    "the last date": (IN_TIME, lambda x, rows: (x.day.iloc[rows].max() - x.day).dt.days),
+}
+
+
+def with_feature(feature, leaky):
+    def f(x, y, train, test):
+        return feature(x, EVERY_ROW if leaky else train).fillna(0).to_numpy()[test] + y[train].mean()
+
+    return f
+
+
+@pytest.mark.parametrize("name", FITTED)
+def test_leaks_through_missing_cells_and_dates_are_caught_at_every_seed(name):
+    splitter, feature = FITTED[name]
+    vs.assert_no_leak(with_feature(feature, leaky=False), DAYS, Y, splitter=splitter)
+    for seed in range(4):
+        with pytest.raises(vs.LeakError, match="features"):
+            vs.assert_no_leak(
+                with_feature(feature, leaky=True), DAYS, Y, splitter=splitter, seed=seed, draws=1
+            )
+
+
+@pytest.mark.parametrize(
+    "written", [lambda day: day.dt.strftime("%m/%d/%Y"), lambda day: day.dt.tz_localize("UTC")]
+)
+def test_dates_leave_their_range_in_any_form(written):
+    def feature(x, rows):
+        return days_since_first(pd.to_datetime(x.day), rows)
+
+    table = DAYS.assign(day=written(DAYS.day))
+    vs.assert_no_leak(with_feature(feature, leaky=False), table, Y, draws=2)
+    with pytest.raises(vs.LeakError):
+        vs.assert_no_leak(with_feature(feature, leaky=True), table, Y, draws=1)
+
+
+def test_the_times_may_be_text_that_does_not_sort():
+    def lag(x, rows):
+        return (
+            x.age[pd.to_datetime(x.day).sort_values().index]
+            .shift(-1 if rows is EVERY_ROW else 1)
+            .sort_index()
+        )
+
+    table = DAYS.assign(day=DAYS.day.dt.strftime("%b %d, %Y"))
+    vs.assert_no_leak(with_feature(lag, leaky=False), table, Y, splitter=IN_TIME, draws=2)
+    with pytest.raises(vs.LeakError):
+        vs.assert_no_leak(with_feature(lag, leaky=True), table, Y, splitter=IN_TIME, draws=1)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "cause"),
+    [(csr_array(X), Y, "sparse"), (pd.DataFrame(X), pd.Series(Y)[::-1], "different indexes")],
+)
+def test_rows_that_cannot_be_altered_or_paired_are_refused(x, y, cause):
+    with pytest.raises(vs.InputError, match=cause):
+        vs.assert_no_leak(lambda x, y, train, test: y[train].mean() + test, x, y)

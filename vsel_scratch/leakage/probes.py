@@ -1,82 +1,154 @@
 """Which rows the leak test watches and which it alters, so that correct use of time and groups passes."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from vsel_scratch.arrays import Bools, Floats, Ints
-from vsel_scratch.leakage.alterations import columns_of
+from vsel_scratch.datasets.roles import is_text
+from vsel_scratch.datasets.splitter import read_times
+from vsel_scratch.errors import InputError
+from vsel_scratch.leakage.alterations import alter_features, alter_labels, alter_missing, columns_of
 from vsel_scratch.splitting.groups import group_codes
 from vsel_scratch.splitting.splitter import Splitter
-from vsel_scratch.splitting.stratified import Seed, Split
+from vsel_scratch.splitting.stratified import Seed, Split, substream
 from vsel_scratch.splitting.times import time_stamps
 
-_TEST_SHARES, _PROBE_SHARE = (0.3, 0.5, 0.7), 0.25
+_TEST_SHARES = (0.3, 0.5, 0.7)  # the first that holds two times or groups: one to watch and one to alter
+_PROBE_SHARE = 0.25  # of the test rows
+_MOST_ROWS, _FEW_PROBES = 0.8, 0.05  # those two shares, where most of the table must change
+_CUTS = 3  # moments in each draw after which the features change
 
 
 class Trial(NamedTuple):
-    altered: Ints  # rows of the table
-    watched: Bools  # for each test row, whether its output must stay
+    alters: str  # "features" or "labels"
+    probes: Bools  # for each test row, whether its output must stay
+    altered: Callable[[], tuple[Any, Any]]  # makes the altered x and y
+    milder: Callable[[], tuple[Any, Any]] | None = None  # in case f fails on those
 
 
-def split_for_probing(splitter: Splitter, y: ArrayLike, seed: Seed) -> Split:
-    """A hold-out, enlarged if need be until it has two times or groups: one to watch and one to alter."""
-    units = _units(splitter, np.size(y))
-    splits = (splitter.holdout(y, share, seed=seed) for share in _TEST_SHARES)
-    first = next(splits)
-    if np.ptp(units[first[1]]) > 0:
-        return first
-    return next((split for split in splits if np.ptp(units[split[1]]) > 0), first)
+class Planner:
+    """Plans the trials for one table."""
+
+    def __init__(self, x: Any, y: Any, splitter: Splitter) -> None:
+        self.x, self.y, self.splitter = x, y, splitter
+        self.in_time = splitter.times is not None
+        self.fixed, self.rising = _structural_columns(x, splitter)
+        missing = (pd.isna(values) for values in columns_of(x))
+        self.missing = {j: rows for j, rows in enumerate(missing) if rows.any() and j not in self.fixed}
+        # What is probed as a whole: a row's moment, or else its group, or else the row itself.
+        self.units: np.ndarray = np.arange(len(y))
+        if splitter.times is not None:
+            self.units = time_stamps(splitter.times)
+        elif splitter.groups is not None:
+            self.units = group_codes(splitter.groups)
+
+    def draw(self, draw: int, seed: Seed) -> tuple[Split, list[Trial]]:
+        """A new split, and its trials of the features and of the labels."""
+        rng = np.random.default_rng(seed)
+        train, test = split = self._split(substream(seed, 0))
+
+        def features(rows: Ints, in_range: bool) -> tuple[Any, Any]:
+            options = {"fixed": self.fixed, "rising": self.rising}
+            return alter_features(self.x, train, rows, rng, draw, in_range=in_range, **options), self.y
+
+        if self.in_time:
+            moments = self._moments(test, draw, rng)
+            choices = [self._cut_at(now, split) for now in moments]
+            # A row may use earlier labels too, but of its own moment only the features.
+            label_probes, relabelled = (
+                choices[0][0],
+                np.setdiff1d(np.flatnonzero(self.units >= moments[0]), train),
+            )
+        else:
+            choices = [self._random_probes(test, _PROBE_SHARE, rng)]
+            label_probes, relabelled = np.ones(len(test), dtype=bool), test
+        trials = [
+            Trial("features", probes, partial(features, rows, False), partial(features, rows, True))
+            for probes, rows in choices
+            if len(rows)
+        ]
+        labels = Trial("labels", label_probes, lambda: (self.x, alter_labels(self.y, relabelled, rng, draw)))
+        return split, [*trials, labels]
+
+    def missing_cells(self, seed: Seed) -> tuple[Split, list[Trial]]:
+        """Trials in which the columns that have missing cells are emptied, or filled in, in most rows."""
+        split = self.splitter.holdout(self.y, _MOST_ROWS, seed=seed)
+        if self.in_time:
+            probes, rows = self._cut_at(np.quantile(self.units[split[1]], _FEW_PROBES, method="lower"), split)
+        else:
+            probes, rows = self._random_probes(split[1], _FEW_PROBES, np.random.default_rng(seed))
+
+        def altered(empty: bool) -> tuple[Any, Any]:
+            return alter_missing(self.x, rows, self.missing, empty=empty), self.y
+
+        ways = (True, False) if self.missing and len(rows) else ()
+        return split, [Trial("features", probes, partial(altered, empty)) for empty in ways]
+
+    def _split(self, seed: Seed) -> Split:
+        splits = (self.splitter.holdout(self.y, share, seed=seed) for share in _TEST_SHARES)
+        first = next(splits)
+        return next((split for split in chain([first], splits) if np.ptp(self.units[split[1]]) > 0), first)
+
+    def _random_probes(self, test: Ints, share: float, rng: np.random.Generator) -> tuple[Bools, Ints]:
+        """The probes among the test rows, and the rows to alter."""
+        distinct = rng.permutation(np.unique(self.units[test]))
+        probes = np.isin(self.units[test], distinct[: max(1, int(share * len(distinct)))])
+        return probes, test[~probes]
+
+    def _cut_at(self, now: float, split: Split) -> tuple[Bools, Ints]:
+        """The same in time: the probes are the test rows up to `now`, and every later row is altered."""
+        return self.units[split[1]] <= now, np.setdiff1d(np.flatnonzero(self.units > now), split[0])
+
+    def _moments(self, test: Ints, draw: int, rng: np.random.Generator) -> list[float]:
+        """Random moments, and some at a missing cell: filling it in from the next row shows only there."""
+        distinct = np.unique(self.units[test])
+        moments = list(distinct[(rng.uniform(0, 0.6, _CUTS) * (len(distinct) - 1)).astype(int)])
+        columns = list(self.missing.values())
+        for missing in columns[draw % 3 :: 3] if len(columns) > _CUTS else columns:  # many take turns
+            at_gaps = np.intersect1d(self.units[test[missing[test]]], distinct[:-1])
+            if len(at_gaps) and not np.isin(at_gaps, moments).any():
+                moments.append(rng.choice(at_gaps))
+        return list(dict.fromkeys(moments))
 
 
-def plan_trials(splitter: Splitter, split: Split, n: int, rng: np.random.Generator) -> dict[str, Trial]:
-    """The trial of the features, and that of the labels."""
-    (train, test), units = split, _units(splitter, n)
-    distinct = np.unique(units[test])
-    if splitter.times is None:
-        is_probe = np.isin(
-            units[test], rng.permutation(distinct)[: max(1, int(_PROBE_SHARE * len(distinct)))]
-        )
-        return {"features": Trial(test[~is_probe], is_probe), "labels": Trial(test, np.ones(len(test), bool))}
-    # A row may use all that came before it, earlier labels too, and the features of its own moment.
-    now = distinct[int(rng.uniform(0, 0.6) * (len(distinct) - 1))]
-    unseen, is_probe = np.setdiff1d(np.arange(n), train), units[test] <= now
-    return {
-        "features": Trial(unseen[units[unseen] > now], is_probe),
-        "labels": Trial(unseen[units[unseen] >= now], is_probe),
-    }
-
-
-def structural_columns(x: Any, splitter: Splitter) -> tuple[set[int], set[int]]:
-    """The positions of the columns that repeat the groups or times, and of those that rise with time.
+def _structural_columns(x: Any, splitter: Splitter) -> tuple[set[int], set[int]]:
+    """The positions of the columns that repeat the groups, and of those that rise with time.
 
     Code sorts and groups by them. Altered freely, they would move a row into a probe's past or its group.
     """
     fixed, rising = set(), set()
     groups = None if splitter.groups is None else group_codes(splitter.groups)
+    times = None if splitter.times is None else time_stamps(splitter.times)
     for j, values in enumerate(columns_of(x) if splitter.kind != "stratified" else ()):
         column = pd.Series(values).infer_objects()
-        given = (pd.Series(each).to_numpy() for each in (splitter.groups, splitter.times) if each is not None)
-        if any(values.tolist() == each.tolist() for each in given) or _names_groups(column, groups):
+        if groups is not None and _names_groups(column, groups, splitter):
             fixed.add(j)
-        elif splitter.times is not None and _rises(column, time_stamps(splitter.times), groups):
+        elif times is not None and _rises(column, times, groups):
             rising.add(j)
+        elif times is not None and _spells_times(column, times):
+            fixed.add(j)
     return fixed, rising
 
 
-def _units(splitter: Splitter, n: int) -> np.ndarray:
-    """For each row, what is probed as a whole: its moment, or else its group, or else itself."""
-    if splitter.times is not None:
-        return time_stamps(splitter.times)
-    return np.arange(n) if splitter.groups is None else group_codes(splitter.groups)
-
-
-def _names_groups(column: pd.Series, groups: Ints | None) -> bool:
-    if groups is None or (column.dtype.kind == "f" and (column % 1 != 0).any()):
-        return False
+def _names_groups(column: pd.Series, groups: Ints, splitter: Splitter) -> bool:
+    """A measurement that is the same throughout a group, such as a height, is no name for it."""
+    if column.dtype.kind == "f" and (column % 1 != 0).any():
+        return bool(column.tolist() == pd.Series(splitter.groups).tolist())
     return np.array_equal(pd.factorize(column)[0], groups)
+
+
+def _spells_times(column: pd.Series, times: Floats) -> bool:
+    """Whether it holds the times as text that does not sort, such as 01/02/2024."""
+    if is_text(column) and np.array_equal(pd.factorize(column)[0], pd.factorize(times)[0]):
+        with suppress(InputError):
+            return np.array_equal(time_stamps(read_times(column)), times)
+    return False
 
 
 def _rises(column: pd.Series, times: Floats, groups: Ints | None) -> bool:
