@@ -11,34 +11,56 @@
 #
 # **110 minutes.** By the end you can:
 #
+# - score a table with `vs.evaluate`, and read what its guards did;
 # - recognise duplicates, groups and time in a table, and split to match;
 # - recognise a column that gives the target away, which no split repairs.
 #
-# All the code in this lesson would pass the leak test. The trouble is in the data. A random split assumes that
-# the next row will be related to the training rows in the same way as they are related to each other. So ask
-# first: **what will be new when the model is used?** A new record, a new person, or a new year?
+# All the code in this lesson would pass the leak test. The trouble is in the data. So we begin as you should with any
+# new table: `vs.evaluate` looks for leaks in it, repairs those that it finds, and only then cross-validates a network.
+# Those repairs are its **guards**, and `as_is=True` turns them off.
+#
+# The table is Deterding's recordings of vowels, and the task is to name the vowel. We read it with pandas, whose
+# `DataFrame` is a table with named columns.
+
+# %%
+from textwrap import fill
+
+import numpy as np
+import pandas as pd
+from pictures import compare, show_splits
+
+import vsel_scratch as vs
+from vsel_scratch import MLP, SGD, Run, Scaler, group_kfold, load_dataset, stratified_kfold, time_splits
+from vsel_scratch.files import DATA
+
+vowels = pd.read_csv(DATA / "course" / "vowels.csv.gz")
+guarded = vs.evaluate(vowels, target="vowel")
+unguarded = vs.evaluate(vowels, target="vowel", as_is=True)
+
+print(*(fill(str(guard), 78) for guard in guarded.guards), sep="\n")
+for name, result in {"With the guards": guarded, "As it is": unguarded}.items():
+    accuracy = result.scores["accuracy"]
+    print(f"{name}: accuracy {accuracy.mean:.2f}, from {accuracy.low:.2f} to {accuracy.high:.2f}")
+assert unguarded.scores["accuracy"].low > guarded.scores["accuracy"].high + 0.1
+
+# %% [markdown]
+# One table and one model give two very different scores. We told it nothing about speakers, and it split by them. (The
+# estimate in its message comes from a quicker model. The flags there are those of the command `vsel evaluate`, which
+# does the same for a file.) `print(guarded)` shows every score, and `model=` puts a model of your own behind the
+# same guards.
+#
+# The guards work from the numbers alone, so they can miss a leak or suspect an innocent column. To check them, you
+# must be able to find each kind of leak by hand. That is the rest of this lesson.
+#
+# ## What will be new?
+#
+# A random split assumes that the next row will be related to the training rows in the same way as they are related to
+# each other. So ask first: **what will be new when the model is used?** A new record, a new person, or a new year?
 #
 # From here on we use the package's splitters. They differ from yours in two ways: the seed goes by name, as in
 # `seed=3`, and they yield their folds one at a time, so wrap one in `list` if you need its folds twice.
 
 # %%
-import numpy as np
-import pandas as pd
-from pictures import compare, show_splits
-
-from vsel_scratch import (
-    MLP,
-    SGD,
-    Run,
-    Scaler,
-    audit,
-    group_kfold,
-    load_dataset,
-    stratified_kfold,
-    time_splits,
-)
-from vsel_scratch.files import DATA
-
 SEEDS = range(6)
 
 
@@ -114,16 +136,16 @@ assert min(random, swapped) > grouped + 0.02
 #
 # ## Groups
 #
-# In Deterding's vowel recordings, each speaker says each vowel several times. No two rows are exactly equal.
+# Back to the vowels. Each speaker says each vowel several times, and no two rows are exactly equal. With `as_is=True`,
+# the speaker's number was one of the features. Perhaps it would be enough to drop that column.
 #
-# We read the file with pandas, whose `DataFrame` is a table with named columns. `vowels["speaker"]` is one column,
-# `.filter` and `.drop` pick several, and `.to_numpy()` gives the plain array that you are used to.
+# In pandas, `vowels["speaker"]` is one column, `.filter` and `.drop` pick several, and `.to_numpy()` gives the plain
+# array that you are used to.
 #
-# > **Predict before you run.** The speaker is not among the features. Can the network still profit from having
-# > heard the test speakers?
+# > **Predict before you run.** This time the speaker is not among the features. Can the network still profit from
+# > having heard the test speakers?
 
 # %%
-vowels = pd.read_csv(DATA / "course" / "vowels.csv.gz")
 print(
     f"{len(vowels)} recordings of {vowels['vowel'].nunique()} vowels by {vowels['speaker'].nunique()} speakers"
 )
@@ -235,17 +257,28 @@ assert np.mean(with_column) > np.mean(without) + 0.1
 # No split can help, because the leak is inside each row. There is only one test, and no program can run it for
 # you: **would I know this value at the moment of prediction?** A strong column is not guilty for being strong.
 #
-# A program can point at suspects, though, and list the few columns that a score rests on, of which to ask that
-# question first. `audit` looks for such leaks in a `DataFrame`. We tell it nothing about the speakers.
+# A program can only point at suspects. Here is what the guards make of this table.
 
 # %%
-findings = audit(vowels, target="vowel", measure=False)
-print(findings.to_frame()[["kind", "severity", "columns"]].to_string(index=False))
-assert "speaker" in str(findings)
+patients = pd.DataFrame(x, columns=table.numeric_names)
+patients["medicated"], patients["ill"] = medicated, y
+cautious = vs.evaluate(patients, target="ill")
+print(*(fill(str(guard), 78) for guard in cautious.guards), sep="\n")
+print(f"Accuracy: {cautious.scores['accuracy'].mean:.2f}")
+assert "medicated" not in cautious.examples.features
 
 # %% [markdown]
-# Run `print(findings)` for its evidence and advice. Without `measure=False`, it also trains networks to see what each
-# suspect is worth. For a file of your own, use `audit(pd.read_csv("mine.csv"), target="outcome")`.
+# They leave the column out, and say what the score would be with it. What you know overrides them:
+#
+# | You know that | Pass to `vs.evaluate` |
+# |---|---|
+# | A suspect column is known in time | `keep=["risk"]` |
+# | A column is filled in later, even if no guard noticed | `drop=["medicated"]` |
+# | Rows belong to subjects | `group="speaker"` |
+# | The model will predict the future | `time="date"`, and `gap=` if labels arrive late |
+#
+# A late column that is only moderately strong looks like any other feature. `print(vs.audit(patients, target="ill"))`
+# gives the evidence for each finding, and lists the columns that the score rests on. Ask about those first.
 #
 # ## Questions
 #
@@ -270,7 +303,8 @@ assert "speaker" in str(findings)
 # ## Summary
 #
 # Make the test rows new in the way that real rows will be new, and keep only the columns that you would have in
-# time. See [groups.py](../vsel_scratch/splitting/groups.py) and
+# time. Start with `vs.evaluate`, read what its guards did, and tell it what you know. See
+# [groups.py](../vsel_scratch/splitting/groups.py) and
 # [audit.py](../vsel_scratch/leakage/audit.py).
 #
 # ## Further reading

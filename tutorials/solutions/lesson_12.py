@@ -82,7 +82,7 @@ def luck(right: np.ndarray) -> float:
 # Now put it all together: a cell of the paper, by your library alone. Write a helper for one fold first. The result
 # holds the rows and the starting weights too, so that the check can retrace your steps, whatever your random numbers.
 #
-# If you lack a piece, change its import above to `from vsel_scratch.course.pieces import ...`. For speed you may
+# If you lack a piece, the cell that tries your answer tells you how to go on with ours. For speed you may
 # train with your `compiled_epoch`, at epsilon = 0.
 
 

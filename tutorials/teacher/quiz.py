@@ -13,10 +13,10 @@ from xml.etree.ElementTree import Element, SubElement
 
 from markdown_it import MarkdownIt
 
+from vsel_scratch.cli.main import run_command
 from vsel_scratch.course.lessons import TRACKS
 from vsel_scratch.errors import InputError
 from vsel_scratch.outputs import Outputs
-from vsel_scratch.windows import describe
 
 QUESTIONS = Path(__file__).resolve().with_name("questions.md")
 COURSE = "Honest model selection"
@@ -101,24 +101,23 @@ def _add(parent: Element, tag: str, text: str, **attributes: str) -> Element:
     return child
 
 
+def build(track: str, folder: Path) -> None:
+    name = "quiz.xml" if track == "all" else f"quiz-{track}.xml"
+    questions = read_questions(QUESTIONS.read_text(encoding="utf-8"))
+    skipped = set(TRACKS["all"]) - set(TRACKS[track])
+    questions = [question for question in questions if question.lesson.split()[0] not in skipped]
+    with Outputs("quiz", folder, [name], earlier=BEGINNING) as outputs:
+        outputs.write(name, moodle_xml(questions))
+    print(f"{len(questions)} questions are in {folder / name}")
+    print("In Moodle's question bank, choose Import, and then 'Moodle XML format'.")
+
+
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description="Write the quiz questions as Moodle XML.")
     parser.add_argument("--track", choices=TRACKS, default="all", help="only this track's lessons (all)")
     parser.add_argument("--out", type=Path, default=QUESTIONS.parents[2] / "build", help="a folder (build/)")
     args = parser.parse_args(arguments)
-    path = args.out / ("quiz.xml" if args.track == "all" else f"quiz-{args.track}.xml")
-    try:
-        questions = read_questions(QUESTIONS.read_text(encoding="utf-8"))
-        skipped = set(TRACKS["all"]) - set(TRACKS[args.track])
-        questions = [question for question in questions if question.lesson.split()[0] not in skipped]
-        with Outputs("quiz", args.out, [path.name], earlier=BEGINNING) as outputs:
-            outputs.write(path.name, moodle_xml(questions))
-    except (InputError, OSError) as error:
-        print(f"Cannot write the quiz: {describe(error)}", file=sys.stderr)
-        return 2
-    print(f"{len(questions)} questions are in {path}")
-    print("In Moodle's question bank, choose Import, and then 'Moodle XML format'.")
-    return 0
+    return run_command("quiz.py", lambda: build(args.track, args.out))
 
 
 if __name__ == "__main__":

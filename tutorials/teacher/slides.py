@@ -21,10 +21,10 @@ from pygments.lexers import PythonLexer
 
 from tutorials.teacher.lecture.running import Outcome, run
 from tutorials.teacher.lecture.sections import OPENING, Section, find, sections_of
+from vsel_scratch.cli.main import run_command
 from vsel_scratch.course.lessons import LESSONS, TRACKS, TUTORIALS, lesson_name
 from vsel_scratch.errors import InputError
 from vsel_scratch.outputs import Outputs
-from vsel_scratch.windows import describe
 
 LECTURE = Path(__file__).resolve().parent / "lecture"
 # The whole course has one lecture of highlights. The leakage track has a part for each of its lessons.
@@ -132,26 +132,25 @@ def deck(slides: list[Slide]) -> str:
     return pages.get_template("deck.html").render(slides=slides)
 
 
+def build(track: str, folder: Path) -> None:
+    name = "slides.html" if track == "all" else f"slides-{track}.html"
+    outputs, text = Outputs("slides", folder, [name], earlier=BEGINNING), text_of(track)
+    slides_of(text, Lessons(running=False))  # whatever is missing shows before the long wait
+    slides = slides_of(text, Lessons(running=True))
+    with outputs:
+        outputs.write(name, deck(slides))
+    print(
+        f"{len(slides)} slides, for {sum(slide.minutes for slide in slides):g} minutes, are in {folder / name}"
+    )
+    print("Open it in a browser. Arrows or clicks turn the slides, and H lists the other keys.")
+
+
 def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description="Build the lecture's slides, by running the lessons.")
+    parser = argparse.ArgumentParser(description="Build a track's slides, by running the lessons.")
     parser.add_argument("--track", choices=PARTS, default="all", help="(all: one lecture of 90 minutes)")
     parser.add_argument("--out", type=Path, default=TUTORIALS.parent / "build", help="a folder (build/)")
     args = parser.parse_args(arguments)
-    path = args.out / ("slides.html" if args.track == "all" else f"slides-{args.track}.html")
-    try:
-        outputs = Outputs("slides", args.out, [path.name], earlier=BEGINNING)
-        slides_of(
-            text_of(args.track), Lessons(running=False)
-        )  # whatever is missing shows before the long wait
-        slides = slides_of(text_of(args.track), Lessons(running=True))
-        with outputs:
-            outputs.write(path.name, deck(slides))
-    except (InputError, OSError) as error:
-        print(f"Cannot build the slides: {describe(error)}", file=sys.stderr)
-        return 2
-    print(f"{len(slides)} slides, for {sum(slide.minutes for slide in slides):g} minutes, are in {path}")
-    print("Open it in a browser. Arrows or clicks turn the slides, and H lists the other keys.")
-    return 0
+    return run_command("slides.py", lambda: build(args.track, args.out))
 
 
 if __name__ == "__main__":

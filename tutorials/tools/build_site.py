@@ -14,9 +14,8 @@ from pathlib import Path
 
 from tutorials.tools.site_pages import ROOT, TEACHERS, Pages
 from vsel_scratch.cli.arguments import names
+from vsel_scratch.cli.main import run_command
 from vsel_scratch.course.lessons import LESSONS, lesson_name
-from vsel_scratch.errors import InputError
-from vsel_scratch.windows import describe, use_utf8_streams
 
 STYLE, SCRIPT = Path(__file__).with_name("site.css"), Path(__file__).with_name("site.js")
 # The search lists lessons first, then the manual, then the rest. Of two lessons that match alike, the earlier is first.
@@ -82,7 +81,6 @@ def empty(folder: Path) -> None:
 
 
 def main() -> int:
-    use_utf8_streams()
     parser = argparse.ArgumentParser(
         description="Build the students' offline site into site/, in place of what is there."
     )
@@ -96,11 +94,10 @@ def main() -> int:
     if args.teacher and not (ROOT / TEACHERS[0]).exists():
         parser.error("this is a student's copy, which has no teacher's pages")
     name = "site-teacher" if args.teacher else "site"
-    try:
-        executed = list(map(lesson_name, LESSONS if args.lessons is None else args.lessons))
-        return build(ROOT / name, ROOT / "build" / name, args.teacher, executed)
-    except (InputError, OSError) as error:
-        parser.exit(2, f"{parser.prog}: error: {describe(error)}\n")
+    executed = map(lesson_name, LESSONS if args.lessons is None else args.lessons)
+    return run_command(
+        parser.prog, lambda: build(ROOT / name, ROOT / "build" / name, args.teacher, list(executed))
+    )
 
 
 if __name__ == "__main__":
