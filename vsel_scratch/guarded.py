@@ -10,7 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from vsel_scratch.datasets.examples import Examples, listed
-from vsel_scratch.datasets.user_file import examples_from_frame, load_user_table
+from vsel_scratch.datasets.user_file import load_user_table
 from vsel_scratch.errors import InputError, noted_warnings, unknown
 from vsel_scratch.evaluation.comparison import Comparison
 from vsel_scratch.evaluation.cross_validation import Folds, is_ours
@@ -60,6 +60,8 @@ def evaluate(
     drop: Collection[str] = (),
     keep: Collection[str] = (),
     categorical: Collection[str] = (),
+    time_format: str | None = None,
+    decimal: str | None = None,
     positive: Any = None,
     as_is: bool = False,
     ask: bool = False,
@@ -83,6 +85,7 @@ def evaluate(
         "drop": listed(drop),
         "categorical": listed(categorical),
     }
+    roles |= {"time_format": time_format, "decimal": decimal}
     with noted_warnings() as on_reading:
         whole = _read(table, str(target), roles).with_positive(positive)
     examples, guards = guard(whole, keep=keep, as_is=as_is, ask=ask)
@@ -121,11 +124,9 @@ def _without_settings(model: Any, tune: bool, settings: dict[str, Any]) -> Any:
 
 
 def _read(table: Any, target: str, roles: dict[str, Any]) -> Examples:
-    if isinstance(table, str | Path):
-        return load_user_table(table, target, **roles)
+    examples = load_user_table(table, target, **roles)
     if not isinstance(table, pd.DataFrame):
-        raise InputError(f"expected a DataFrame or the path of a file; got a {type(table).__name__}")
-    examples = examples_from_frame(table, target, **roles)
+        return examples
     # The classes were read as text. A frame's owner, and their model, know them by their own values.
     first_rows = examples.row_numbers[np.unique(examples.labels, return_index=True)[1]] - 1
     return replace(examples, classes=tuple(with_text_names(table)[examples.target].iloc[first_rows].tolist()))

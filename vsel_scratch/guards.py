@@ -21,6 +21,7 @@ _REASONS = {
     "time": "is a time along which the rows drift",
 }
 _ONLY_THE_USER_KNOWS = ("target", "afterwards")  # whether the column exists at the moment of prediction
+_NO_OTHER_COLUMN = "the table has no other column"
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,10 @@ class Guard:
             done = f"left out {options['drop_rows']}"
         else:
             done = f"left out {options['drop']!r}, which {_REASONS.get(self.finding.kind, 'leaks')}"
-        return (
-            f"{done[0].upper()}{done[1:]}."
-            if self.applied
-            else f"Because of {self.overridden_by}, the guards have not {done}."
-        )
+        if self.applied:
+            return f"{done[0].upper()}{done[1:]}."
+        cause = _NO_OTHER_COLUMN if self.overridden_by == _NO_OTHER_COLUMN else f"of {self.overridden_by}"
+        return f"The guards have not {done}, because {cause}."
 
     @property
     def otherwise(self) -> str:
@@ -101,12 +101,15 @@ def guard(
     if usable(repaired(table, [each.finding for each in guards if each.applied])).features.columns.empty:
         # A score with no column says nothing. The one with them stands, if they are known in time.
         guards = [
-            replace(each, overridden_by="the lack of any other column")
+            replace(each, overridden_by=_NO_OTHER_COLUMN)
             if each.applied and each.finding.kind in _ONLY_THE_USER_KNOWS
             else each
             for each in guards
         ]
     applied = [each.finding for each in guards if each.applied]
+    for finding in applied:
+        if doubt := table.conventions.unsure.get(finding.options.get("time", "")):
+            raise InputError(f"the rows drift along {finding.options['time']!r}, but {doubt}")
     guards[:MOST_COSTS] = [
         replace(each, cost=measure_cost(each.finding, table, findings)) for each in guards[:MOST_COSTS]
     ]

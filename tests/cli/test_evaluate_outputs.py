@@ -77,6 +77,7 @@ def test_each_flag_reaches_the_procedure(evaluate, people, tmp_path, monkeypatch
     assert searches[0] == vs.Search(hidden=(7,), rate=(0.0006, 0.002))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs a full disk")
 @pytest.mark.parametrize(("full", "status", "said"), [(False, 141, ""), (True, 2, "No space left")])
 def test_files_are_written_although_stdout_is_closed_or_full(people, tmp_path, full, status, said):

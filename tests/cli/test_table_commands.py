@@ -92,8 +92,8 @@ def test_the_limit_on_encoded_columns(evaluate, people, monkeypatch):
 def test_users_text_stays_text_in_pages(vsel, save, people, tmp_path):
     nasty = "<script>$\\x$"
     people = people.replace("ill", nasty).assign(**{nasty: people["outcome"]})
-    for command, page in (("evaluate", "report.html"), ("audit", "audit.html")):
-        vsel(command, save(people), "--target", "outcome", "--out", tmp_path / "out")
+    for command, page, flags in (("evaluate", "report.html", ["--folds", 2]), ("audit", "audit.html", [])):
+        vsel(command, save(people), "--target", "outcome", "--out", tmp_path / "out", *flags)
         text = (tmp_path / "out" / page).read_text()
         assert "&lt;script&gt;" in text and "<script>" not in text
 
@@ -103,7 +103,12 @@ def predict(vsel, save, people, tmp_path):
     def predict(rows, train=people, **options):
         model = tmp_path / "model.npz"
         if not model.exists():
-            assert vsel("fit", save(train), "--target", "outcome", "--folds", 2, "--out", model).status == 0
+            assert (
+                vsel(
+                    "fit", save(train), "--target", "outcome", "--folds", 2, "--as-is", "--out", model
+                ).status
+                == 0
+            )
         return vsel("predict", model, save(rows, "new.csv", **options))
 
     return predict

@@ -56,7 +56,7 @@ def test_it_works_in_a_pipeline_a_search_and_a_calibration(data):
         pipeline, {"classifier__rate": [1e-6, 0.1]}, cv=2, scoring="neg_log_loss"
     )
     assert search.fit(*data).best_params_ == {"classifier__rate": 0.1}
-    assert CalibratedClassifierCV(vs.Classifier(max_epochs=40), cv=2).fit(*data).score(*data) > 0.75
+    assert CalibratedClassifierCV(vs.Classifier(), cv=2).fit(*data).score(*data) > 0.75
 
 
 def test_its_stopping_split_respects_groups_and_times(data):

@@ -236,6 +236,12 @@ def test_a_model_that_can_start_afresh_scores_chance_on_noise(make):
     assert vs.cross_validate(make(), NOISE, COIN, folds=3).scores["accuracy"].mean < 0.65
 
 
+def test_a_group_spelled_in_two_ways_is_one_group():
+    groups = [f"{'cC'[i % 2]}{i // 4}" for i in range(80)]
+    table = vs.load_user_table(FRAME.assign(y=Y, chick=groups), "y", group="chick")
+    assert table.splitter.most_folds(Y) == vs.Splitter(groups).most_folds(Y) == 20
+
+
 def test_labels_that_cannot_be_right_do_not_spend_the_seal():
     model = QUICK.fit(FRAME, Y).model
     for spoiled in (Y.replace("yes", "Yes"), Y.replace("yes", "y"), Y.mask(Y.index == 3, "No ")):

@@ -25,6 +25,17 @@ def add_table_flags(parser: argparse.ArgumentParser) -> None:
     add("--time", metavar="COL", help="train on the past and test on the future")
     add("--drop", **_COLUMNS, help="columns to ignore")
     add("--categorical", **_COLUMNS, help="columns whose numbers are codes")
+    add(
+        "--time-format",
+        metavar="YY/MM/DD",
+        help="how times are written, if they can be read in two ways; or: number",
+    )
+    add(
+        "--decimal",
+        choices=(".", ","),
+        metavar="MARK",
+        help="the decimal mark, if the table does not show it",
+    )
     add("--json", action="store_true", help="print the result as JSON")
 
 
@@ -82,7 +93,10 @@ def _number_or_name(text: str) -> float | str:
 def load_table(args: argparse.Namespace) -> Examples:
     from vsel_scratch.datasets.user_file import load_user_table
 
-    roles = {name: getattr(args, name) for name in ("group", "time", "drop", "categorical")}
+    roles = {
+        name: getattr(args, name)
+        for name in ("group", "time", "drop", "categorical", "time_format", "decimal")
+    }
     return load_user_table(args.file, args.target, **roles)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from vsel_scratch.arrays import Floats, Ints, check_same_index, count_rows
 from vsel_scratch.datasets import roles
@@ -16,9 +16,12 @@ from vsel_scratch.datasets.splitter import Splitter
 from vsel_scratch.errors import InputError, warn
 from vsel_scratch.reading.conventions import Conventions
 from vsel_scratch.reading.frames import find_column, settle_columns, with_text_names
+from vsel_scratch.reading.spelling import one_spelling
 from vsel_scratch.splitting.groups import group_codes
 from vsel_scratch.splitting.times import time_stamps
 from vsel_scratch.statistics.metrics import rarer_class
+
+_WILD = 1e100  # no measurement, and beside it all others scale to one value
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +79,15 @@ class Examples:
     ) -> "Examples":
         """From a frame that has been read. Its conventions are taken from its `attrs` here, and nowhere else."""
         found: dict[str, Any] = {"positive": rarer_class(labels), "conventions": Conventions.of(features)}
-        return cls(features.reset_index(drop=True), target, labels, *rest, **found, **more)
+        features = features.reset_index(drop=True)
+        for name, column in features.items():
+            if roles.is_text(column) and infer_dtype(column) == "string" and column.dtype != "category":
+                features[name] = one_spelling(f"column {name!r}", column)
+            elif column.dtype == float and (largest := column.abs().max()) > _WILD:
+                warn(
+                    f"column {name!r} holds a value of size {largest:g}. If that stands for a gap, empty the cell"
+                )
+        return cls(features, target, labels, *rest, **found, **more)
 
     @property
     def splitter(self) -> Splitter:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pandas.api.types import is_timedelta64_dtype
+from pandas.api.types import infer_dtype, is_timedelta64_dtype
 
 from vsel_scratch.arrays import check_same_index, count_rows
 from vsel_scratch.errors import InputError, warn, whole_number
 from vsel_scratch.reading.columns import read_columns
+from vsel_scratch.reading.spelling import one_spelling
 from vsel_scratch.splitting import splitter
 from vsel_scratch.splitting.groups import group_codes
 from vsel_scratch.splitting.stratified import Seed, Split
@@ -28,6 +29,11 @@ class Splitter(splitter.Splitter):
     times_are_read: bool = field(default=False, kw_only=True, repr=False)  # so that no part reads them again
 
     def __post_init__(self) -> None:
+        if np.ndim(self.groups) == 1 and infer_dtype(self.groups) == "string":  # c1 and C1 are one subject
+            groups = one_spelling("the column of groups", pd.Series(self.groups), always=True)
+            object.__setattr__(
+                self, "groups", groups if isinstance(self.groups, pd.Series) else groups.to_numpy()
+            )
         if self.times is not None and not self.times_are_read:
             object.__setattr__(self, "times", read_times(self.times))
             object.__setattr__(self, "times_are_read", True)

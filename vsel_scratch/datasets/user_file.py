@@ -1,57 +1,56 @@
 """A user's own table: its features, its target, and the groups or times that a split must respect."""
 
 from collections.abc import Collection
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from vsel_scratch.datasets import roles
-from vsel_scratch.datasets.classes import MAX_CLASSES, check_class_count
+from vsel_scratch.datasets.classes import check_class_count
 from vsel_scratch.datasets.examples import Examples, listed
 from vsel_scratch.errors import InputError, warn
-from vsel_scratch.reading.cells import GAP_WORDS
 from vsel_scratch.reading.frames import find_column, read_frame, read_table
 from vsel_scratch.reading.limits import MAX_LABEL
 from vsel_scratch.reading.numbers import any_number
-from vsel_scratch.reading.spelling import warn_of_spellings
+from vsel_scratch.reading.spelling import as_labels
 
 MIN_ROWS = 10
-_WILD = 1e100  # no measurement, and beside it all others scale to one value
 
 
 def load_user_table(
-    path: str | Path,
+    table: str | Path | pd.DataFrame,
     target: str,
     *,
     group: str | None = None,
     time: str | None = None,
     drop: Collection[str] = (),
     categorical: Collection[str] = (),
+    time_format: str | None = None,
+    decimal: str | None = None,
 ) -> Examples:
-    """Read a file and give each column its role. The group and time columns are no features."""
+    """Read a file or a DataFrame, and give each column its role. The group and time columns are no features."""
     drop, categorical = listed(drop), listed(categorical)
-    frame = read_table(path, text=[target, *categorical, *([group] if group else [])], time=time, ignore=drop)
+    text = [target, *categorical, *([group] if group else [])]
+    how: dict[str, Any] = {
+        "text": text,
+        "time": time,
+        "ignore": drop,
+        "time_format": time_format,
+        "decimal": decimal,
+    }
+    if isinstance(table, pd.DataFrame):
+        return _examples(read_frame(table, **how), target, group, time, drop, categorical)
+    if not isinstance(table, str | PathLike):
+        raise InputError(f"expected a DataFrame or the path of a file; got a {type(table).__name__}")
+    frame = read_table(table, **how)
     try:
         return _examples(frame, target, group, time, drop, categorical)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{table}: {error}") from error
 
 
-def examples_from_frame(
-    frame: pd.DataFrame,
-    target: str,
-    *,
-    group: str | None = None,
-    time: str | None = None,
-    drop: Collection[str] = (),
-    categorical: Collection[str] = (),
-) -> Examples:
-    """What `load_user_table` gives for the file that holds this frame."""
-    drop, categorical = listed(drop), listed(categorical)
-    frame = read_frame(
-        frame, text=[target, *categorical, *([group] if group else [])], time=time, ignore=drop
-    )
-    return _examples(frame, target, group, time, drop, categorical)
+examples_from_frame = load_user_table
 
 
 def _examples(
@@ -76,6 +75,9 @@ def _with_roles(frame: pd.DataFrame, target: str, group: str | None, time: str |
     special = list(dict.fromkeys(name for name in (target, group, time) if name))
     if len(special) == frame.shape[1]:
         raise InputError("it has no feature column")
+    frame[target] = as_labels(f"the target {target!r}", frame[target])
+    if group and group != time:
+        frame[group] = as_labels(f"the group {group!r}", frame[group], is_group=True)
     for name in special:
         if absent := int(frame[name].isna().sum()):
             warn(f"{absent:,} of {len(frame):,} rows have no {name!r} and are left out")
@@ -86,24 +88,8 @@ def _with_roles(frame: pd.DataFrame, target: str, group: str | None, time: str |
         raise InputError(f"it has {len(frame)} usable rows, and at least {MIN_ROWS} are needed")
     labels = pd.Index(classes).get_indexer(frame[target])
     features = frame.drop(columns=special)
-    _warn_of_labels(f"the target {target!r}", frame[target])
-    if group and group != time:
-        _warn_of_labels(f"the group {group!r}", frame[group])
-    for name, column in features.items():
-        if roles.is_text(column) and column.nunique() <= MAX_CLASSES:
-            warn_of_spellings(f"column {name!r}", column)
-        elif column.dtype == float and (largest := column.abs().max()) > _WILD:
-            warn(
-                f"column {name!r} holds a value of size {largest:g}. If that stands for a gap, empty the cell"
-            )
     groups, times = (frame[name] if name else None for name in (group, time))
     return Examples.of_read(features, target, labels, classes, groups, times, places=places)
-
-
-def _warn_of_labels(what: str, column: pd.Series) -> None:
-    warn_of_spellings(what, column)
-    if gaps := [label for label in column.unique() if label.casefold() in GAP_WORDS]:
-        warn(f"{what} holds {gaps[0]!r}, which is read as a value. If it stands for a gap, empty those cells")
 
 
 def _classes(target: str, column: pd.Series) -> tuple[str, ...]:

@@ -26,6 +26,10 @@ _POINTS = {
     "duplicate": 4,
     "time": 5,
 }
+_SETTLED = (
+    "are left out",
+    "are read as one",
+)  # how the reader's warnings end that leave no doubt about a split
 
 
 def metric_titles(summary: dict[str, Any]) -> dict[str, str]:
@@ -124,6 +128,8 @@ def _checklist(evaluation: GuardedEvaluation) -> list[Point]:
         )
     for number, split_columns in names.items():
         for warning in evaluation.warnings:
-            if any(repr(name) in warning for name in split_columns if name) and "are left out" not in warning:
+            if any(repr(name) in warning for name in split_columns if name) and not any(
+                map(warning.endswith, _SETTLED)
+            ):
                 points = questioned(points, number, f"The reading is in doubt: {warning}.")
     return points

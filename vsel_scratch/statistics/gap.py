@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 from vsel_scratch.arrays import Floats, check_same_index
 from vsel_scratch.errors import InputError
@@ -48,7 +49,7 @@ def gap_test(
 
 
 def _looks_normal(sample: Floats) -> bool:
-    return bool(len(sample) >= 3 and np.ptp(sample) > 1e-12 and stats.shapiro(sample).pvalue > ALPHA)
+    return bool(len(sample) >= 3 and np.ptp(sample) > 1e-12 and scipy.stats.shapiro(sample).pvalue > ALPHA)
 
 
 def signed_rank_p(differences: Floats, *, exact: bool = True) -> float:
