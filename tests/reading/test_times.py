@@ -151,7 +151,7 @@ def test_two_digit_years_are_refused_only_where_the_century_is_in_doubt():
 @pytest.mark.parametrize(
     "times",
     [
-        np.arange(1001, 1200, 2),
+        np.delete(np.arange(1001, 1200), 5),
         np.arange(1050, 1080),
         np.arange(20100, 20400),
         np.arange(1990, 2020, 0.25),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from vsel_scratch import windows
+from vsel_scratch import Procedure, windows
 
 
 @pytest.fixture
@@ -62,8 +62,10 @@ def table(people, tmp_path):
 
 
 @pytest.fixture
-def model(vsel, table, tmp_path):
-    assert vsel("fit", *table, "--folds", 2, "--out", tmp_path / "model.npz").status == 0
+def model(table, people, tmp_path):
+    Procedure(max_epochs=20).fit(people.drop(columns="outcome"), people["outcome"]).model.save(
+        tmp_path / "model.npz"
+    )
     return tmp_path / "model.npz"
 
 

@@ -76,7 +76,7 @@ def test_reading_waits_too_and_then_says_why(hold, people, tmp_path, name):
 
 def test_fit_keeps_its_score_and_its_model(vsel, table, model, hold):
     hold("model.npz")
-    result = vsel("fit", *table, "--folds", 2, "--hidden", 3, "--out", model)
+    result = vsel("fit", *table, "--folds", 2, "--hidden", 3, "--as-is", "--out", model)
     assert result.status == 2 and "model.new.npz" in result.err and "Saved" not in result.err
     assert "95% interval" in result.out
     widths = [len(Model.load(path).network.biases[0]) for path in (model, model.with_name("model.new.npz"))]
@@ -94,7 +94,7 @@ def test_a_model_that_cannot_be_read_is_not_called_no_model(vsel, table, model, 
 @pytest.mark.parametrize(
     ("command", "held", "last"),
     [
-        (["evaluate", "--folds", 2], ["evaluation.json", "out_of_fold.csv"], "report.html"),
+        (["evaluate", "--folds", 2, "--as-is"], ["evaluation.json", "out_of_fold.csv"], "report.html"),
         (["audit"], ["audit.json"], "audit.html"),
     ],
 )
@@ -114,15 +114,12 @@ def test_a_command_writes_its_other_files_and_names_each_held_one(
 
 @pytest.mark.parametrize("published", [False, True])
 def test_a_report_is_finished_around_a_held_table(vsel, study, hold, tmp_path, published):
-    def report():
-        return vsel("report", "--published", "--out", tmp_path) if published else study(tmp_path)
-
-    assert report().status == 0
-    (tmp_path / "runs.csv").unlink()
+    (tmp_path / "selections.csv").touch()
     hold("selections.csv")
-    result = report()
+    result = vsel("report", "--published", "--out", tmp_path) if published else study(tmp_path)
     assert result.status == 2 and "selections.new.csv" in result.err
-    assert (tmp_path / "selections.new.csv").read_bytes() == (tmp_path / "selections.csv").read_bytes()
+    assert len(pd.read_csv(tmp_path / "selections.new.csv", nrows=9)) == 9
+    assert not (tmp_path / "selections.csv").read_bytes()
     assert len(pd.read_csv(tmp_path / "runs.csv")) >= 3
 
 

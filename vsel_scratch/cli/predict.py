@@ -88,6 +88,3 @@ def _predict(model: Model, path: Path, key: str | None, output: TextIO) -> None:
     writer.writerow(_header(model, keys.columns))
     for cells, decision, row in zip(keys.to_numpy(), model.decide(probabilities), probabilities, strict=True):
         writer.writerow([*map(spreadsheet_text, cells), labels[decision], *(f"{p:.8g}" for p in row)])
-
-
-as_spreadsheet_text = spreadsheet_text

@@ -14,7 +14,7 @@ _RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"  # Hebrew, Arabic a
 _NAME = re.compile(
     rf"^[^A-Za-z,'\"]*$"  # a name by itself
     rf"|(?<!\w)(['\"])(?=(?:(?!\1).)*{_RIGHT_TO_LEFT}).*?\1"  # in quotes
-    rf"|\w*{_RIGHT_TO_LEFT}(?:[\w\u200c]| {_RIGHT_TO_LEFT})*"  # in a sentence or a list
+    rf"|\w*{_RIGHT_TO_LEFT}(?:[\w\u200c]| {_RIGHT_TO_LEFT}| \d+(?=[,:;]|$))*"  # in a sentence or a list
 )
 
 
