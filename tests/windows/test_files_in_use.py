@@ -114,7 +114,8 @@ def test_a_command_writes_its_other_files_and_names_each_held_one(
 
 @pytest.mark.parametrize("published", [False, True])
 def test_a_report_is_finished_around_a_held_table(vsel, study, hold, tmp_path, published):
-    (tmp_path / "selections.csv").touch()
+    for name in ("selections.csv", "about.json", "p_values.csv", "table1.csv"):
+        (tmp_path / name).touch()
     hold("selections.csv")
     result = vsel("report", "--published", "--out", tmp_path) if published else study(tmp_path)
     assert result.status == 2 and "selections.new.csv" in result.err
