@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from vsel_scratch import DataWarning, Procedure, load_user_table
-from vsel_scratch.datasets.user_file import examples_from_frame
 
 QUICK = Procedure(hidden=4, max_epochs=5)
 
@@ -15,7 +14,7 @@ def test_a_frame_gives_the_examples_of_its_file(people, tmp_path):
     people["ward"] = np.arange(120) % 4
     people.to_csv(tmp_path / "t.csv", index=False)
     roles = {"group": "Who", "time": "day", "drop": ["age"], "categorical": ["ward"]}
-    ours = examples_from_frame(people.set_axis(people.index[::-1]), "outcome", **roles)
+    ours = load_user_table(people.set_axis(people.index[::-1]), "outcome", **roles)
     files = load_user_table(tmp_path / "t.csv", "outcome", **roles)
     pd.testing.assert_frame_equal(ours.features, files.features)
     for part in ("y", "group_codes", "time_numbers"):
@@ -52,7 +51,7 @@ def test_reading_leaves_the_callers_frame_alone(people):
     x = people.drop(columns="outcome").astype(object)
     before = x.copy()
     QUICK.fit(x, people["outcome"])
-    examples_from_frame(people, "outcome")
+    load_user_table(people, "outcome")
     pd.testing.assert_frame_equal(x, before)
     assert not x.attrs and not people.attrs
 

@@ -107,10 +107,6 @@ def _slip(counts: pd.Series) -> list[str]:
     return []
 
 
-def warn_of_spellings(what: str, column: pd.Series) -> None:
-    one_spelling(what, column)
-
-
 def _one_slip(a: str, b: str) -> bool:
     """Whether one letter was added, dropped, changed, or swapped with its neighbour."""
     same = sum(1 for _ in takewhile(bool, map(str.__eq__, a, b)))
