@@ -154,6 +154,11 @@ def test_each_mark_reaches_its_owner_s_row_of_the_platform_s_file(run, capsys):
         ({"lesson_08.py": SOLUTION, "lesson_01.pdf": ""}, ["not understood", "graded"], ""),
         ({"lesson_08.py": SOLUTION, "Untitled.ipynb": "{"}, ["not understood", "graded"], ""),
         ({"lesson_08.py": SOLUTION, "rest.7z": ""}, ["not understood", "graded"], ""),
+        (
+            {"lesson_08.py": lessons.blank("08"), "08_hidden_leaks.ipynb": "{"},
+            ["missing", "not understood"],
+            "",
+        ),
         ({"all.zip": "cut short"}, ["not understood"] * 2, ""),
         ({"lesson_07.py": solution("07")}, ["missing"] * 2, ""),
     ],

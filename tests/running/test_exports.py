@@ -1,6 +1,7 @@
 """Whose files are whose. The names are built as Canvas's and Moodle's exporters build them."""
 
 import io
+import sys
 import zipfile
 
 import pytest
@@ -124,6 +125,16 @@ def test_the_command_s_own_output_is_no_submission(tmp_path):
         (tmp_path / name).touch()
     submissions, _ = read_export(tmp_path, tmp_path / "scratch", skip=[tmp_path / "feedback"])
     assert [each.name for each in submissions] == ["a"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need an administrator")
+def test_the_teacher_s_links_are_followed_and_a_student_s_are_not(tmp_path):
+    for name in ("elsewhere/x.py", "export/b/x.py", "private.py"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "export/a").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "export/b/y.py").symlink_to(tmp_path / "private.py")
+    assert list(map(files, read_export(tmp_path / "export", tmp_path / "scratch")[0])) == [["x.py"]] * 2
 
 
 def test_a_bad_export_is_named(tmp_path):

@@ -13,14 +13,16 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from tutorials.teacher.grading.class_list import ClassList, read_class_list
-from tutorials.teacher.grading.gradebook import FEEDBACK, GRADEBOOK, IMPORT, notes, reserve, title, write_all
-from tutorials.teacher.grading.import_file import ImportFile, plan_import
+from tutorials.teacher.grading import summary
+from tutorials.teacher.grading.class_list import read_class_list
+from tutorials.teacher.grading.gradebook import FEEDBACK, GRADEBOOK, IMPORT, reserve, write_all
+from tutorials.teacher.grading.import_file import plan_import
 from tutorials.teacher.grading.keys import read_keys
-from tutorials.teacher.grading.marking import Result, Settings, mark_all
+from tutorials.teacher.grading.marking import Settings, mark_all
 from tutorials.teacher.grading.work import gather, holds_answers
 from vsel_scratch.cli.arguments import at_least, names, positive_number
 from vsel_scratch.cli.main import run_command
+from vsel_scratch.cli.output import legible
 from vsel_scratch.course.lessons import TRACKS, lesson_name
 from vsel_scratch.errors import InputError
 from vsel_scratch.running.exports import read_export
@@ -41,18 +43,19 @@ def run(args: argparse.Namespace) -> None:
         labels = [work.person.label for work in works]
         outputs = reserve(args.out, labels, to_import is not None, [args.submissions, args.class_list])
         results = []
-        for result in mark_all(works, settings):
-            show_progress(result)
+        for result in mark_all(works, settings, Path(scratch)):
+            print(*map(legible, summary.progress(result)), sep="\n", file=sys.stderr, flush=True)
             results.append(result)
     write_all(outputs, args.out.name, results, to_import)
-    print(*summary(results, strays, class_list, to_import), sep="\n")
-    beside = ", ".join([GRADEBOOK, *[IMPORT] * (to_import is not None)])
-    print(
-        f"Wrote {args.out}, and beside it {beside} and {FEEDBACK}/. To repeat these inputs: --seed {settings.seed}"
-    )
+    said = [*summary.without_marks(results, strays)]
+    said += summary.for_the_platform(results, class_list, to_import) if class_list else []
+    said += [f"Wrote {args.out}, and beside it {GRADEBOOK} and {FEEDBACK}/."]
+    print(*map(legible, said), f"To repeat these inputs: --seed {settings.seed}", sep="\n")
 
 
 def settings_of(args: argparse.Namespace) -> Settings:
+    if args.out.is_dir():
+        raise InputError(f"--out names a file, such as {args.out / 'grades.csv'}")
     if not args.class_list and (args.column or args.points):
         raise InputError("--column and --points are for import.csv, which needs --class-list")
     lessons = list(dict.fromkeys(map(lesson_name, args.lessons or TRACKS[args.track])))
@@ -63,55 +66,8 @@ def settings_of(args: argparse.Namespace) -> Settings:
         seconds=args.seconds,
         seed=secrets.randbelow(10**12) + 1 if args.seed is None else args.seed,
         keys=read_keys(args.capstones) if args.capstones else (),
-        protected=[*filter(None, private), Path.home()],
+        protected=[*filter(None, private), Path.home(), Path(tempfile.gettempdir())],
     )
-
-
-def show_progress(result: Result) -> None:
-    label = result.work.person.label
-    marks = [
-        f"{label}, {title(mark).lower()}: {f'{mark.passed} of {mark.total}, ' if mark.verdicts else ''}{mark.status}"
-        for mark in result.marks
-        if result.work.submission
-    ]
-    print(*marks, *(f"{label}: {note}" for note in notes(result)), sep="\n", file=sys.stderr, flush=True)
-
-
-def summary(
-    results: Sequence[Result],
-    strays: Sequence[Path],
-    class_list: ClassList | None,
-    to_import: ImportFile | None,
-) -> list[str]:
-    """Everything that is left for the teacher to settle."""
-    marked = [result for result in results if result.mean is not None]
-    unlisted = [result for result in results if class_list and result.work.person.row is None]
-    listed = [result for result in marked if result.work.person.row is not None]
-    excused = [result for result in listed if to_import and to_import.is_excused(result.work.person)]
-    sections = {
-        "No mark": [f"{r.work.person.label}: {' '.join(notes(r))}" for r in results if r.mean is None],
-        "Not attributed to anyone on the class list, so only in the gradebook": [
-            f"{r.work.submission.name} {r.work.submission.number}" for r in unlisted if r.work.submission
-        ],
-        "Excused on the class list, so the mark is only in the gradebook": [
-            r.work.person.label for r in excused
-        ],
-        "Not graded, as the name does not say whose it is": [path.name for path in strays],
-    }
-    lines = ["\n  ".join([f"{heading}:", *items]) for heading, items in sections.items() if items]
-    if class_list and class_list.has_platform_ids and not listed and any(r.work.person.id for r in unlisted):
-        lines.append(
-            "No number in the export is an id on the list. Moodle numbers students anew for each assignment, so "
-            "use this one's worksheet. If the ids are your institution's, call their column Student ID."
-        )
-    if to_import:
-        where = f"the {'new ' * to_import.is_new}column {to_import.column!r}"
-        lines.append(
-            f"{IMPORT} has {len(listed) - len(excused)} marks out of {to_import.points}, in {where}."
-        )
-    elif class_list:
-        lines.append(f"There is no {IMPORT}, as the worksheet has no maximum grade in points.")
-    return lines
 
 
 def main(argv: Sequence[str] | None = None) -> int:

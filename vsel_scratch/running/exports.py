@@ -96,7 +96,7 @@ def _unpack_export(export: Path, top: Path, skip: set[Path]) -> Path:
     """Copies the export to `top`, and returns the folder in which the submissions lie."""
     top.mkdir(parents=True)
     if export.is_dir():
-        _copy_folder(export, top, skip | {top.parent.resolve()})
+        _copy_folder(export, top, skip | {top.parent.resolve()}, with_links=True)  # the teacher's own
     elif _is_zip(export):
         _unzip_export(export, top)
     elif export.is_file():
@@ -121,9 +121,9 @@ def _unzip_export(path: Path, folder: Path) -> None:
         raise InputError(f"{path.name}: {error}") from error
 
 
-def _copy_folder(source: Path, target: Path, skip: set[Path]) -> None:
+def _copy_folder(source: Path, target: Path, skip: set[Path], with_links: bool = False) -> None:
     target.mkdir(exist_ok=True)
-    for path in _entries(source):
+    for path in _entries(source, with_links):
         if path.resolve() in skip:
             continue
         if path.is_dir():
@@ -238,10 +238,10 @@ def _free_path(path: Path) -> Path:
     return path
 
 
-def _entries(folder: Path) -> list[Path]:
+def _entries(folder: Path, with_links: bool = False) -> list[Path]:
     """Without clutter, virtual environments, and links, which could lead to files that are not the student's."""
-    entries = [path for path in sorted(folder.iterdir()) if not (_is_clutter(path.name) or path.is_symlink())]
-    return [path for path in entries if not (path / "pyvenv.cfg").exists()]
+    entries = [path for path in sorted(folder.iterdir()) if with_links or not path.is_symlink()]
+    return [path for path in entries if not _is_clutter(path.name) and not (path / "pyvenv.cfg").exists()]
 
 
 def _files(folder: Path) -> list[Path]:

@@ -45,7 +45,7 @@ def key_for(answer: Path, person: Person, submission: Submission, keys: Sequence
         if answer.stem.lower().startswith(Path(NOTEBOOK).stem) or fit(_columns(COMMON)) < len(named) / 2:
             raise NoKey("it is a personal capstone, so grade it with --capstones")
         return None
-    own = [key for key in keys if key.identity == identity(person)]
+    own = [key for key in keys if key.identity in (identity(person), person.email.casefold())]
     own = own or [key for key in keys if submission.anonymous or _has_name(key, person, submission)]
     if not own:
         raise NoKey("no key was made for this student")

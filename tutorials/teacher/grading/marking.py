@@ -2,12 +2,13 @@
 
 import multiprocessing
 import os
+import signal
+import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from multiprocessing.process import BaseProcess
 from pathlib import Path
 from statistics import fmean
 
@@ -64,9 +65,11 @@ class Result:
         return None if None in percents else fmean(percent or 0 for percent in percents)
 
 
-def mark_all(works: Sequence[Work], settings: Settings) -> Iterator[Result]:
+def mark_all(works: Sequence[Work], settings: Settings, scratch: Path) -> Iterator[Result]:
     """In the order of `works`. The checks run under pytest, so they need processes and not threads."""
-    pool = ProcessPoolExecutor(available_cores(), multiprocessing.get_context("spawn"), _exit_with_parent)
+    pool = ProcessPoolExecutor(
+        available_cores(), multiprocessing.get_context("spawn"), _start_worker, (scratch,)
+    )
     try:
         pending = [
             [pool.submit(mark, work, lesson, settings) for lesson in settings.lessons] for work in works
@@ -78,8 +81,8 @@ def mark_all(works: Sequence[Work], settings: Settings) -> Iterator[Result]:
 
 
 def mark(work: Work, lesson: str, settings: Settings) -> Mark:
-    if not work.submission or lesson not in work.found.answers:
-        doubts = [work.name_of(path) for path in work.doubts(lesson)]
+    doubts = [work.name_of(path) for path in work.doubts(lesson)]
+    if doubts or not work.submission or lesson not in work.found.answers:
         return Mark(lesson, _total(lesson), NOT_UNDERSTOOD if doubts else MISSING, files=doubts)
     path = work.found.answers[lesson].path
     files = [work.name_of(path)]
@@ -107,11 +110,14 @@ def _total(lesson: str) -> int:
     return count_checks(check_files(lesson, TEACHERS_CHECKS))
 
 
-def _exit_with_parent() -> None:
-    """A pool's workers would outlive a grader that is killed."""
+def _start_worker(scratch: Path) -> None:
+    """A worker ends at once on Ctrl-C, or with the grader. Its files lie in `scratch`, which the grader deletes."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    tempfile.tempdir = str(scratch)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
-    def watch(parent: BaseProcess) -> None:
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()

@@ -29,10 +29,13 @@ class Work:
         return path.relative_to(self.submission.folder if self.submission else "").as_posix()
 
     def doubts(self, lesson: str) -> list[Path]:
-        """The files that may have been meant to answer a lesson to which no answer was found."""
+        """The files that may hold the answer to a lesson, if no attempt at it was found."""
+        if (answer := self.found.answers.get(lesson)) and answer.written:
+            return []
         unreadable = [path for path in self.unreadable if lesson_in_name(path) in (lesson, None)]
         # A file whose name says nothing may be the answer, unless the student's answers are elsewhere.
-        meant = (lesson,) if self.found.answers else (lesson, None)
+        has_attempts = any(answer.written for answer in self.found.answers.values())
+        meant = (lesson,) if has_attempts or answer else (lesson, None)
         return [*unreadable, *(path for path in self.unread if lesson_in_name(path) in meant)]
 
 

@@ -1,0 +1,56 @@
+"""What grading tells the teacher: each student's marks as they come, and then what is left to settle."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tutorials.teacher.grading.class_list import ClassList
+from tutorials.teacher.grading.gradebook import IMPORT, notes, title
+from tutorials.teacher.grading.import_file import ImportFile
+from tutorials.teacher.grading.marking import Result
+
+NO_NUMBER_MATCHES = (
+    "No number in the export is an id on the list. Moodle numbers students anew for each assignment, so use "
+    "this one's worksheet. If the ids are your institution's, call their column Student ID."
+)
+
+
+def progress(result: Result) -> Iterator[str]:
+    label = result.work.person.label
+    for mark in result.marks if result.work.submission else []:
+        score = f"{mark.passed} of {mark.total}, " if mark.verdicts else ""
+        yield f"{label}, {title(mark).lower()}: {score}{mark.status}"
+    yield from (f"{label}: {note}" for note in notes(result))
+
+
+def without_marks(results: Sequence[Result], strays: Sequence[Path]) -> Iterator[str]:
+    unmarked = [result for result in results if result.mean is None]
+    yield from _section(
+        "No mark", [f"{each.work.person.label}: {' '.join(notes(each))}" for each in unmarked]
+    )
+    yield from _section("Not graded, as the name does not say whose it is", [path.name for path in strays])
+
+
+def for_the_platform(
+    results: Sequence[Result], class_list: ClassList, to_import: ImportFile | None
+) -> Iterator[str]:
+    listed = [result for result in results if result.work.person.row is not None]
+    others = [result.work.person for result in results if result.work.person.row is None]
+    heading = "Not attributed to anyone on the class list, so only in the gradebook"
+    yield from _section(heading, [f"{person.name} {person.id}" for person in others])
+    is_nobody_found = not any(result.work.submission for result in listed)
+    if is_nobody_found and class_list.has_platform_ids and any(person.id for person in others):
+        yield NO_NUMBER_MATCHES
+    if not to_import:
+        yield f"There is no {IMPORT}, as the worksheet has no maximum grade in points."
+        return
+    marked = [result.work.person for result in listed if result.mean is not None]
+    excused = [person.label for person in marked if to_import.is_excused(person)]
+    yield from _section("Excused on the class list, so the mark is only in the gradebook", excused)
+    yield (
+        f"{IMPORT} has marks for {len(marked) - len(excused)} of {len(listed)} students, in the "
+        f"{'new ' * to_import.is_new}column {to_import.column!r}. Full marks are {to_import.points}."
+    )
+
+
+def _section(heading: str, items: Sequence[str]) -> list[str]:
+    return [f"{heading}:", *(f"  {item}" for item in items)] if items else []
