@@ -2,6 +2,8 @@
 
 import errno
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -87,3 +89,10 @@ def test_the_folder_is_tried_first_and_made_last(tmp_path):
     (tmp_path / "a").touch()
     with pytest.raises(InputError, match="cannot write to the folder"):
         Outputs("audit", tmp_path / "a" / "b", ["c.csv"])
+
+
+def test_a_record_of_format_1_still_counts(tmp_path):
+    shutil.copy(Path(__file__).parent / "formats" / "outputs_record_1.txt", tmp_path / RECORD)
+    (tmp_path / "a.csv").write_text("old")
+    run(tmp_path, {"a.csv": "new"})
+    assert contents(tmp_path) == {"a.csv": "new"}

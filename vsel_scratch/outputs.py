@@ -51,8 +51,8 @@ class Outputs:
         self.command, self.folder = command, folder
         self._inputs = [path for path in inputs if path and path.exists()]
         self._earlier = _BEGINNINGS.get(command) if earlier is None else earlier
-        self._written: dict[str, None] = {}
-        self._outdated: list[str] = []
+        self._written: set[str] = set()
+        self._outdated: set[str] = set()
         self._record = self._read_record()
         for name in names:
             check_file_names("output", Path(name).parts)
@@ -68,13 +68,13 @@ class Outputs:
     def stream(self, name: str) -> Iterator[BinaryIO]:
         """For a file that is written piece by piece. `name` may lead into a subfolder, as figures/regret.png."""
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        self._written[name] = None
+        self._written.add(name)
         with open_partial(self.folder / name) as file:
             yield file
 
     def remove(self, name: str) -> None:
         """Delete an earlier run's file at the end, unless this run writes it anew."""
-        self._outdated.append(name)
+        self._outdated.add(name)
 
     def __enter__(self) -> "Outputs":
         return self
@@ -90,24 +90,26 @@ class Outputs:
     def _finish(self) -> None:
         """A file that is in use, or was changed during the work, stays. Its new version is saved beside it."""
         self._record = self._read_record()
-        objections = {name: self._objection(name) for name in (*self._written, *self._outdated)}
-        self._add_to_record()  # first, so that an interruption leaves no file of ours unknown
+        objections = {name: self._objection(name) for name in sorted(self._written)}
+        self._add_to_record()  # before the files move, so that an interruption leaves none of ours unknown
+        self._remove_outdated()  # before them too, as on Windows the old ada.html is the new Ada.html
         failures = []
         for name, reason in objections.items():
-            path = self.folder / name
-            if name in self._written:
-                try:
-                    if reason:
-                        raise save_beside(path, reason)
-                    move_into_place(path)
-                except NotReplaced as failure:
-                    failures.append(str(failure))
-            elif reason:
-                warn(f"{path} is not from this run. It is kept, as {reason}")
-            else:
-                discard(path)
+            try:
+                if reason:
+                    raise save_beside(self.folder / name, reason)
+                move_into_place(self.folder / name)
+            except NotReplaced as failure:
+                failures.append(str(failure))
         if failures:
             raise NotReplaced("\n".join([*failures, "Everything else is written."]))
+
+    def _remove_outdated(self) -> None:
+        for name in sorted(self._outdated - self._written):
+            if reason := self._objection(name):
+                warn(f"{self.folder / name} is not from this run. It is kept, as {reason}")
+            else:
+                discard(self.folder / name)
 
     def _objection(self, name: str) -> str | None:
         """The rule: why this file may not be replaced, if it may not."""
@@ -142,12 +144,11 @@ class Outputs:
 
     def _add_to_record(self) -> None:
         """Lines are only ever appended, so that commands may share a folder at the same time."""
-        lines = "".join(
-            f"{FORMAT}\t{self.command}\t{checksum}\t{name}\n"
-            for name in self._written
-            if (checksum := _checksum(patiently(partial_of(self.folder / name).read_bytes)))
-            not in self._record.get(name, ())
-        )
+        lines = ""
+        for name in sorted(self._written):
+            checksum = _checksum(patiently(partial_of(self.folder / name).read_bytes))
+            if checksum not in self._record.get(name, ()):
+                lines += f"{FORMAT}\t{self.command}\t{checksum}\t{name}\n"
         try:
             with patiently(lambda: (self.folder / RECORD).open("ab")) as file:
                 file.write(lines.encode(errors="replace"))

@@ -60,10 +60,10 @@ def test_true_and_1_are_one_level():
     assert respell(words, digits).tolist() == digits.tolist()
 
 
-@pytest.mark.filterwarnings("ignore::vsel_scratch.DataWarning")
 def test_a_table_s_target_groups_and_features_are_each_read_in_one_spelling():
     cells = {"who": "c1|C1|c2|C2", "city": "Oslo|oslo|Rome|Rome", "y": "yes|Yes|no|NA"}
     frame = pd.concat([pd.DataFrame({name: column(text) for name, text in cells.items()})] * 4)
-    table = load_user_table(frame, "y", group="who")
+    with pytest.warns(DataWarning):
+        table = load_user_table(frame, "y", group="who")
     assert len(table) == 12
     assert len(table.classes) == len(set(table.group_codes)) == table.features["city"].nunique() == 2
