@@ -8,10 +8,8 @@ It trains with CE at r = 1, by the full protocol, on the embedded tables of unde
 import sys
 
 from vsel_scratch.analysis.results import PUBLISHED, write_csv
-from vsel_scratch.analysis.selections import named_rule
 from vsel_scratch.datasets.catalog import EMBEDDED, read_catalog, table_path
 from vsel_scratch.replication import replicate, report_study
-from vsel_scratch.study.store import Store
 
 RULES = ("smoothed10", "smoothed50", "growing10", "growing50")
 
@@ -26,7 +24,7 @@ def main() -> None:
         preset="paper", datasets=slugs, ratios=[1], losses=["ce"], criteria=criteria, out=sys.argv[1]
     )
     assert done is not None  # it was no dry run
-    results = report_study(Store(done.out), done.out, {name: named_rule(name) for name in RULES}).results
+    results = report_study(done.out, rules=RULES).results
     shown = ("patience10", "patience50", "posthoc", *RULES)
     rules = results.rules[
         results.rules["criterion"].isin(results.criteria) & results.rules["rule"].isin(shown)

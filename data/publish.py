@@ -2,12 +2,14 @@
 
     python data/publish.py STUDY_FOLDER --commit HASH --machine TEXT --command "vsel replicate ..." ...
 
-A cell replaces its published namesake, and the others stay. Only cells with all of their runs are
-published, so that every training loss covers the same cells. Then run write_results_page.py.
+A cell overwrites the published results for the same dataset and ratio, and the others stay.
+Only cells with all of their runs are published, so that every training loss covers the same cells.
+Then run write_results_page.py.
 """
 
 import argparse
-import tempfile
+import io
+import json
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +20,7 @@ import pandas as pd
 from vsel_scratch.analysis.results import PUBLISHED, Results, read_csv, write_csv
 from vsel_scratch.analysis.tables import analyse, count_runs
 from vsel_scratch.errors import InputError
+from vsel_scratch.files import atomic_write
 from vsel_scratch.study import plan
 from vsel_scratch.study.plan import MAIN, RunKey
 from vsel_scratch.study.store import Store
@@ -49,15 +52,14 @@ def joined(old: pd.DataFrame, new: pd.DataFrame, keys: list[str]) -> pd.DataFram
 def check_alike(old: Results, new: Results) -> None:
     if replace(new.settings, patience=None) != old.settings or new.settings.patience not in (None, 10):
         raise InputError(f"the published runs have {old.settings}, and these have {new.settings}")
-    both = old.table1.dropna(subset="checksum").merge(new.table1, on="dataset")
+    both = old.table1.merge(new.table1, on="dataset")
     if others := list(both["dataset"][both["checksum_x"] != both["checksum_y"]]):
         raise InputError(f"the published runs were trained on other copies of {', '.join(others)}")
 
 
 def publish(folder: Path, made_by: dict[str, Any], to: Path = PUBLISHED) -> Results:
-    with tempfile.TemporaryDirectory() as scratch:
-        new = analyse(WholeCells(folder), Path(scratch))
-        selections = pd.DataFrame() if new.settings.patience else read_csv(Path(scratch) / "selections.csv")
+    new, text = analyse(WholeCells(folder))
+    selections = read_csv(io.BytesIO(text)) if text else pd.DataFrame()
     if new.about["damaged"]:
         raise InputError(f"resume the study first; these runs are damaged: {'; '.join(new.about['damaged'])}")
     new = replace(new, table1=new.table1[new.table1["dataset"].isin(new.runs["dataset"])])
@@ -70,7 +72,6 @@ def publish(folder: Path, made_by: dict[str, Any], to: Path = PUBLISHED) -> Resu
     at_one = new.p_values.query("ratio == 1")["dataset"].nunique()
     shown = new if at_one > old.about.get("example_among", 0) else old
     about = old.about | {
-        "made_by": made_by,
         "sources": _distinct([*old.about.get("sources", []), made_by]),
         "history": _distinct([*old.about["history"], *new.about["history"]]),
         "failed": _distinct([*old.about["failed"], *new.about["failed"]]),
@@ -80,12 +81,14 @@ def publish(folder: Path, made_by: dict[str, Any], to: Path = PUBLISHED) -> Resu
         "example_among": max(at_one, old.about.get("example_among", 0)),
         **count_runs(tables["runs"].query("experiment == @MAIN"), old.settings.epochs),
     }
-    results = Results(
-        joined(old.table1, new.table1, ["dataset"]), example=shown.example, about=about, **tables
-    )
+    table1 = joined(old.table1, new.table1, ["dataset"])
+    results = Results(about, table1, example=shown.example, **tables)
     to.mkdir(exist_ok=True)
     write_csv(selections, to / "selections.csv.gz")
-    results.save(to, suffix=".csv.gz")
+    for name, table in results.tables().items():
+        write_csv(table, to / (f"{name}.csv" if name == "table1" else f"{name}.csv.gz"))
+    with atomic_write(to / "about.json") as file:
+        file.write(json.dumps(about, indent=1).encode())
     return results
 
 

@@ -105,8 +105,9 @@ def longer(results: Results) -> str:
     ]
 
     def lead(criterion: str, rule: str) -> str:
-        ours = {"loss": "ce", "criterion": "ce", "rule": "posthoc" if rule == "last" else rule}
-        gains = summaries.gain(results, ours, {"loss": "ce", "criterion": criterion, "rule": rule})
+        gains = summaries.gain(
+            results, ("ce", "ce", "posthoc" if rule == "last" else rule), ("ce", criterion, rule)
+        )
         return "" if criterion == "ce" else spread(pd.Series(summaries.with_interval("lead", gains)), "lead")
 
     rows = (
@@ -184,7 +185,7 @@ def five_gaps(results: Results) -> str:
 
 def sensitivity(results: Results) -> str:
     rows = summaries.sensitivity(results)
-    means = rows.groupby(["variant", "loss", summaries.is_loss(rows["criterion"])], sort=False)[
+    means = rows.groupby(["variant", "loss", rows["criterion"] != "accuracy"], sort=False)[
         "acceptance"
     ].mean()
     cells = rows.groupby(["variant", "loss"], sort=False)["cells"].max()

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
-from matplotlib.figure import Figure
 
 from vsel_scratch.cli.main import main
 
@@ -63,7 +62,7 @@ def start_vsel():
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing is most of a small study's time, so tests of other things stop at the tables."""
-    monkeypatch.setattr("vsel_scratch.replication.write_report", lambda results, out: {})
+    monkeypatch.setattr("vsel_scratch.replication.write_report", lambda *_: {})
     monkeypatch.setattr("vsel_scratch.cli.report.print_summary", lambda done: None)
 
 
@@ -88,14 +87,15 @@ def people():
 
 @pytest.fixture
 def few_figures(monkeypatch):
-    """The whole page, with only one figure of each kind that depends on the names of tables and criteria."""
-    from vsel_scratch.report import study_report
+    """The whole page, but of its figures only those that depend on the names of tables, criteria and rules."""
+    from vsel_scratch.report import study_figures
 
-    figures = study_report._figures
+    draw, left = study_figures.draw, {"p_value_heatmaps", "regret_by_rule", "accuracy_by_epochs"}
 
-    def few(results, tables):
-        every = figures(results, tables)
-        real = [next(name for name in every if name.startswith(("figure4", "appendix"))), "regret"]
-        return {name: draw if name in real else lambda: Figure((1, 1)) for name, draw in every.items()}
+    def first_of_its_kind(drawing):
+        if drawing.func.__name__ not in left:
+            return study_figures.Drawn(b"png", b"pdf", [])
+        left.remove(drawing.func.__name__)
+        return draw(drawing)
 
-    monkeypatch.setattr(study_report, "_figures", few)
+    monkeypatch.setattr(study_figures, "draw", first_of_its_kind)

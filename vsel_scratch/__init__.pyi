@@ -1,5 +1,5 @@
 # The public names. Editors and type checkers read this file, and so does __init__.py.
-from .analysis.selections import score_rule as score_rule
+from .analysis.own_rules import score_rule as score_rule
 from .datasets.catalog import load_dataset as load_dataset
 from .datasets.splitter import Splitter as Splitter
 from .datasets.table import Table as Table
@@ -37,6 +37,8 @@ from .preprocessing.steps import OutlierLimits as OutlierLimits
 from .preprocessing.steps import oversample as oversample
 from .reading.frames import read_table as read_table
 from .replication import replicate as replicate
+from .replication import report_published as report_published
+from .replication import report_study as report_study
 from .splitting.groups import group_holdout as group_holdout
 from .splitting.groups import group_kfold as group_kfold
 from .splitting.stratified import stratified_holdout as stratified_holdout

@@ -1,48 +1,32 @@
 """The whole study in one call: run it or resume it, analyse it, and report."""
 
 import gzip
-import math
+import io
+import json
 import sys
-import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from vsel_scratch.analysis.results import PUBLISHED, Results
+from vsel_scratch.analysis.bench import score_on_published
+from vsel_scratch.analysis.own_rules import GivenRules, rules_by_name, with_own_rules
+from vsel_scratch.analysis.results import PUBLISHED, Results, as_csv, read_csv
 from vsel_scratch.analysis.tables import analyse
+from vsel_scratch.datasets.catalog import read_catalog, table_path
 from vsel_scratch.datasets.sources import gather_tables
 from vsel_scratch.errors import unknown, warn
-from vsel_scratch.files import atomic_write, writing_the_rest_first
-from vsel_scratch.network.losses import LOSSES, Loss
-from vsel_scratch.report.folder import check_report_folder
+from vsel_scratch.network.losses import Loss
+from vsel_scratch.outputs import Outputs
+from vsel_scratch.report.folder import report_outputs
 from vsel_scratch.report.study_report import write_report
-from vsel_scratch.study import runner, workers
-from vsel_scratch.study.estimate import Estimate, estimate
-from vsel_scratch.study.folds import describe
-from vsel_scratch.study.plan import PRESETS, Plan, RunKey
-from vsel_scratch.study.store import Store, open_for_writing
+from vsel_scratch.study.orchestration import Forecast, run_study
+from vsel_scratch.study.plan import PRESETS, RunKey
+from vsel_scratch.study.store import Store
+from vsel_scratch.study.workers import Workers, count_jobs, open_workers
 from vsel_scratch.training.criteria import OfLogits
-from vsel_scratch.training.rules import Rule
-from vsel_scratch.training.run import compile_kernel
-from vsel_scratch.windows import check_distinct, check_file_names
-
-
-@dataclass(frozen=True)
-class Opening:
-    """What a study is about to do."""
-
-    plan: Plan
-    datasets: int
-    runs: int
-    to_do: int
-    missing: Mapping[str, str]  # tables that could not be had, and why
-    estimate: Estimate
-    cores: int
-    out: Path
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +34,7 @@ class Replication:
     """A study's results and its report, which is `out / "report.html"`."""
 
     results: Results
-    tables: dict[
-        str, pd.DataFrame
-    ]  # Table 2, the claims and the other summaries, by the names of their files
+    tables: dict[str, pd.DataFrame]  # Table 2, the claims and the other summaries, by their files' names
     out: Path
     unfinished: int = 0  # runs that are still to do
     failed: Mapping[RunKey, str] = field(default_factory=dict)
@@ -79,7 +61,7 @@ def replicate(
     scheduler: str | None = None,
     hours: float | None = None,
     dry_run: bool = False,
-    announce: Callable[[Opening], None] = lambda opening: None,
+    announce: Callable[[Forecast], None] = lambda forecast: None,
 ) -> Replication | None:
     """Run the study, or resume it, and write its report. The arguments are the flags of `vsel replicate`.
 
@@ -87,7 +69,6 @@ def replicate(
     `jobs=None` takes every core; with more than one job, a script needs `if __name__ == "__main__":`.
     `announce` is told the plan and its cost before any training. A dry run ends there, and returns None.
     """
-    started = time.monotonic()
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     plan = replace(PRESETS[preset], datasets=None) if data_dir else PRESETS[preset]
@@ -100,64 +81,78 @@ def replicate(
     plan = replace(plan, settings=settings, extras=extras, engine=engine, **grid)
     plan = plan.with_functions(plan.losses if losses is None else _listed(losses), _listed(criteria))
     out = Path(out or Path("results") / preset)
-    check_report_folder(out, out)
-    tables, missing = gather_tables(plan.datasets, Path(data_dir) if data_dir else None, offline=offline)
-    check_file_names("dataset", tables)
-    check_distinct("loss", [*LOSSES, *plan.losses])
-    facts = {name: describe(table, settings) for name, table in tables.items()}
-    with ExitStack() as stack:
-        if dry_run:
-            store = Store(out, new_with=settings)
-            store.check_compatible(settings, facts)
-        else:
-            store = stack.enter_context(open_for_writing(out, settings, facts))
-        store.check_functions(plan.fingerprints())
-        work = runner.remaining_work(store, plan, facts)
-        jobs = min(jobs or workers.available_cores(), len(work))
-        pool: workers.Workers = workers.Processes(jobs) if jobs > 1 else workers.InProcess()
-        if scheduler:
-            pool = workers.Cluster(scheduler)
-        stack.callback(pool.close)
-        compile_kernel()  # here, so that the workers find it cached
-        cost = estimate(work, facts, plan, len(store.runs()))
-        cores = pool.cores() if scheduler else min(pool.cores(), workers.available_cores())
-        announce(Opening(plan, len(tables), len(plan.runs(facts)), len(work), missing, cost, cores, out))
-        if dry_run:
-            return None
-        runner.record_request(store, plan, tables, facts, missing)
-        allowed = hours * 3600 if hours else math.inf
-        seconds = allowed - (time.monotonic() - started) - min(1.5 * cost.report_seconds, allowed / 2)
-        progress = runner.train_runs(store, tables, work, pool, plan=plan, seconds=seconds)
-        pool.close()
-        for key, reason in progress.failed.items():
-            warn(f"the run {key} failed: {reason}")
-        return replace(
-            report_study(store, out), unfinished=len(work) - progress.finished, failed=progress.failed
+    data = Path(data_dir) if data_dir else None
+    inputs = [table_path(data, slug) for slug in read_catalog(data)] if data else []
+    outputs = report_outputs(out, out, inputs)
+    tables, missing = gather_tables(plan.datasets, data, offline=offline)
+    progress = run_study(
+        plan,
+        tables,
+        out,
+        missing=missing,
+        jobs=jobs,
+        scheduler=scheduler,
+        hours=hours,
+        dry_run=dry_run,
+        announce=announce,
+    )
+    if dry_run:
+        return None
+    for key, reason in progress.failed.items():
+        warn(f"the run {key} failed: {reason}")
+    return replace(
+        _report_store(Store(out), outputs, (), jobs), unfinished=progress.unfinished, failed=progress.failed
+    )
+
+
+def report_study(
+    folder: str | Path, *, rules: GivenRules = (), out: str | Path | None = None, jobs: int | None = 1
+) -> Replication:
+    """Rebuild a study's report from its stored runs, with stopping rules of your own beside ours.
+
+    A rule is a name, such as "patience25", or a function of (scores, train_loss) that returns the epoch at
+    which to halt, or None. `rules` is one rule, a list, or a dict of functions by name. Nothing is trained.
+    """
+    store = Store(folder)
+    return _report_store(store, report_outputs(Path(out or folder), store.folder), rules, jobs)
+
+
+def report_published(
+    *, rules: GivenRules = (), out: str | Path | None = None, jobs: int | None = 1
+) -> Replication:
+    """Write the report of the published results, with stopping rules of your own beside ours.
+
+    `rules` are as for `report_study`. They are scored on the embedded tables, by training the published runs
+    again until the rules halt. That takes minutes the first time, and is cached.
+    """
+    own, outputs = rules_by_name(rules), report_outputs(Path(out or "results/published"), None)
+    results, selections = (
+        Results.load(PUBLISHED),
+        gzip.decompress((PUBLISHED / "selections.csv.gz").read_bytes()),
+    )
+    if own:
+        results = with_own_rules(
+            results, score_on_published(results, read_csv(io.BytesIO(selections)), own, jobs)
         )
+    with open_workers(count_jobs(jobs)) as workers:
+        return _write(results, selections, outputs, workers)
 
 
-def report_study(store: Store, out: Path, own_rules: Mapping[str, Rule] | None = None) -> Replication:
-    """Analyse the stored runs, and write the tables, figures and page. Nothing is trained."""
-    check_report_folder(out, store.folder)
+def _report_store(store: Store, outputs: Outputs, rules: GivenRules, jobs: int | None) -> Replication:
+    own = rules_by_name(rules)
     print("Selecting epochs, testing and drawing...", file=sys.stderr)
-    out.mkdir(parents=True, exist_ok=True)
-    with writing_the_rest_first():
-        return _report(analyse(store, out, own_rules), out)
+    with open_workers(count_jobs(jobs)) as workers:
+        return _write(*analyse(store, own, workers), outputs, workers)
 
 
-def report_published(out: Path) -> Replication:
-    """The same for the results that ship with the package."""
-    check_report_folder(out, None)
-    out.mkdir(parents=True, exist_ok=True)
-    with writing_the_rest_first():
-        with atomic_write(out / "selections.csv") as file:
-            file.write(gzip.decompress((PUBLISHED / "selections.csv.gz").read_bytes()))
-        return _report(Results.load(PUBLISHED), out)
-
-
-def _report(results: Results, out: Path) -> Replication:
-    results.save(out)
-    return Replication(results, write_report(results, out), out)
+def _write(results: Results, selections: bytes | None, outputs: Outputs, workers: Workers) -> Replication:
+    with outputs:
+        if selections:
+            outputs.write("selections.csv", selections)
+        outputs.write("about.json", json.dumps(results.about, indent=1))
+        for name, table in results.tables().items():
+            outputs.write(f"{name}.csv", as_csv(table))
+        return Replication(results, write_report(results, outputs, workers), outputs.folder)
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import pytest
 
 import vsel_scratch
 from vsel_scratch import gap_test
-from vsel_scratch.analysis.results import PUBLISHED, TABLES, Results
+from vsel_scratch.analysis.results import PUBLISHED, Results
 from vsel_scratch.datasets.catalog import EMBEDDED
-from vsel_scratch.report.folder import SUMMARIES
+from vsel_scratch.report.folder import FILES
 
 SMALL = ["--ratios", "1", "--folds", "3", "--epochs", "20", "--jobs", "1"]
 
@@ -28,12 +28,12 @@ def test_every_public_name_loads():
 
 
 def test_a_study_from_table_to_page_with_one_table_missing(vsel, tmp_path):
-    flags = ["--datasets", "haberman,isolet", "--losses", "ce,closs_onehot", "--offline", "--out", tmp_path]
+    flags = ["--datasets", "haberman,isolet", "--losses", "closs_onehot,ce", "--offline", "--out", tmp_path]
     result = vsel("replicate", *SMALL, *flags)
     assert result.status == 0
     for expected in (
         "Missing: isolet",
-        "( 5.98)",
+        "(5.98)",
         "epoch cap: 20, not 20,000",
         f"Open {tmp_path}/report.html",
     ):
@@ -81,8 +81,15 @@ def test_bad_input_exits_2_before_any_training(vsel, flags, cause, tmp_path, mon
 
 
 def test_the_published_report_rebuilds(vsel, tmp_path, few_figures):
-    assert vsel("report", "--published", "--out", tmp_path).status == 0
-    assert (tmp_path / "report.html").read_text().count("<img") == 17
+    assert vsel("report", "--published", "--jobs", 1, "--out", tmp_path).status == 0
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert page.count("<img") == 17 and "collapse to predicting one class" in page
+    assert "missing cells are mostly those of the large tables" in page and "312 cells" in page
+    in_words = re.search(r"post hoc by \+(\S+) points \S+ to \S+ on the test fold", page)[1]
+    by_rule = pd.read_csv(tmp_path / "luck_by_rule.csv").query("criterion == 'ce' and rule == 'posthoc'")
+    assert f"{by_rule['apparent_gap'].item():.1f}" == in_words
+    assert f'<td>CE</td><td>post hoc</td><td class="number">{in_words} ' in page.partition("<h3>Luck")[2]
+    assert {path.name for path in tmp_path.glob("[!.]*.*")} <= set(FILES)
     assert sum(path.stat().st_size for path in PUBLISHED.iterdir()) < 5_000_000
 
 
@@ -128,9 +135,13 @@ def test_a_report_replaces_nothing_but_a_report(vsel, no_figures, tmp_path):
     for folder in (own, tmp_path / "new"):
         command = own_tables(folder, "claims")
         before = (folder / "claims.csv").read_bytes()
-        assert "would replace" in vsel(*command, "--out", folder).err
+        assert "it is an input" in vsel(*command, "--out", folder).err
         assert (folder / "claims.csv").read_bytes() == before
-    assert [vsel("report", other, "--out", tmp_path / "copy").status for _ in range(2)] == [0, 0]
+    assert [vsel("report", other, "--jobs", 1, "--out", tmp_path / "copy").status for _ in range(2)] == [0, 0]
+    (other / "table2.tex").write_text("my own")
+    (tmp_path / "copy/runs.csv").write_text("dataset,note\n")
+    assert "did not write it" in vsel("report", other).err
+    assert "was changed" in vsel("report", other, "--out", tmp_path / "copy").err
 
 
 def test_a_shuffled_copy_and_a_chinese_name_get_one_note_each(vsel, tmp_path, few_figures):
@@ -139,7 +150,6 @@ def test_a_shuffled_copy_and_a_chinese_name_get_one_note_each(vsel, tmp_path, fe
     assert result.err.count("warning") == 1 and "font" in result.err
     assert set(pd.read_csv(tmp_path / "out/regret.csv")["datasets"]) == {1}
     assert set(pd.read_csv(tmp_path / "out/table2.csv")["cells"]) == {2}
-    assert {path.stem for path in (tmp_path / "out").glob("*.csv")} <= {*TABLES, *SUMMARIES}
 
 
 def test_the_patience_preset_reports_what_it_knows(vsel, tmp_path):
@@ -161,3 +171,24 @@ def test_the_patience_preset_reports_what_it_knows(vsel, tmp_path):
     assert (
         "bound the first row" in page and "six claims" not in page and not re.search(r"\b(nan|None)\b", page)
     )
+
+
+def test_lost_rows_are_said_in_the_terminal_and_on_the_page(vsel, tmp_path):
+    command = own_tables(tmp_path / "own", "gaps")
+    pd.read_csv(tmp_path / "own/gaps.csv").replace({"age": {30: None}}).to_csv(
+        tmp_path / "own/gaps.csv", index=False
+    )
+    said = "gaps: 3 of 306 rows are left out, as they lack a value in "
+    assert said in vsel(*command, "--hours", 1e-9, "--out", tmp_path / "out").err
+    assert said in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_no_file_of_a_report_depends_on_the_number_of_jobs(vsel, tmp_path):
+    vsel("replicate", *SMALL, "--datasets", "haberman", "--losses", "ce", "--out", tmp_path / "one")
+    vsel("report", tmp_path / "one", "--jobs", 2, "--out", tmp_path / "two")
+    names = [path.relative_to(tmp_path / "two") for path in (tmp_path / "two").rglob("[!.]*.*")]
+    assert len(names) > 30
+    assert [
+        n for n in names if (tmp_path / "one" / n).read_bytes() != (tmp_path / "two" / n).read_bytes()
+    ] == []

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from vsel_scratch import MLP, SGD, Run, gap_test, score_rule, select_epoch
-from vsel_scratch.analysis import claims, paper, summaries
+from vsel_scratch import MLP, SGD, Run, gap_test, select_epoch
+from vsel_scratch.analysis import balance, claims, paper, summaries
 from vsel_scratch.analysis.results import Results
 from vsel_scratch.statistics.comparisons import Mean
 from vsel_scratch.study import plan
@@ -21,11 +21,10 @@ COLUMNS = (
 )
 
 
-def test_the_tables_follow_from_the_stored_trajectories(study, tmp_path):
-    study(tmp_path)
-    table = pd.read_csv(tmp_path / "selections.csv")
+def test_the_tables_follow_from_the_stored_trajectories(small_study):
+    table = pd.read_csv(small_study / "selections.csv")
     assert (",".join(table.columns), len(table)) == (COLUMNS, 18 * 12)
-    store = Store(tmp_path)
+    store = Store(small_study)
     for row in table.itertuples():
         trajectory = store.load(RunKey(row.dataset, row.ratio, row.loss, row.fold)).trajectory
         curves, accuracy = trajectory.curves, trajectory.test.accuracy
@@ -39,7 +38,7 @@ def test_the_tables_follow_from_the_stored_trajectories(study, tmp_path):
             (accuracy[row.epoch - 1], accuracy.max())
         )
         assert row.one_class == (np.count_nonzero(trajectory.test.predicted[row.epoch - 1]) == 1)
-    tests = pd.read_csv(tmp_path / "p_values.csv", index_col=[0, 1, 2, 3, 4])
+    tests = pd.read_csv(small_study / "p_values.csv", index_col=[0, 1, 2, 3, 4])
     for name, folds in table.groupby(list(tests.index.names)):
         result = gap_test(folds["test_accuracy"], folds["best_test_accuracy"])
         assert (tests["p_value"][name], tests["test"][name]) == (pytest.approx(result.p_value), result.test)
@@ -53,22 +52,10 @@ def test_a_run_with_no_finite_epoch_fails_its_cell(study, vsel, tmp_path):
     Store(tmp_path).save(
         RunKey("haberman", 1, "ce", 1), pack_run(StoredRun(run.trajectory, 9, 200)), finished=True
     )
-    vsel("report", tmp_path)
+    vsel("report", tmp_path, "--jobs", 1)
     assert json.loads((tmp_path / "about.json").read_text())["failed"] == ["haberman, r = 1, ce, fold 1"]
     assert set(pd.read_csv(tmp_path / "p_values.csv")["dataset"]) == {"hayes_roth"}
     assert pd.read_csv(tmp_path / "selections.csv").notna().all(axis=None)
-
-
-def test_a_users_rule_is_scored_without_training(study, vsel, tmp_path, monkeypatch):
-    study(tmp_path)
-    monkeypatch.setattr(Run, "advance", None)
-    assert set(score_rule(tmp_path, lambda scores, train_loss: 7)["halt_epoch"]) == {7}
-    assert set(score_rule(tmp_path, "posthoc", lambda curves: np.arange(len(curves)))["epoch"]) == {1}
-    (tmp_path / "mine.py").write_text("def seven(scores, train_loss):\n    return 7\n")
-    assert vsel("report", tmp_path, "--rule", f"{tmp_path}/mine.py:seven", "--rule", "patience3").status == 0
-    rules = pd.read_csv(tmp_path / "rules.csv").groupby("rule")["halt_epoch"].max()
-    assert rules["own_seven"] == 7 and "patience3" in rules
-    assert "nearest is 'seven'" in vsel("report", tmp_path, "--rule", f"{tmp_path}/mine.py:sevn").err
 
 
 def test_the_extra_runs_stay_out_of_the_papers_tables(study, tmp_path):
@@ -99,7 +86,8 @@ def invented(accuracy, chance, datasets=30):
     table["best_test_accuracy"], table["epoch"], table["halt_epoch"] = 0.9, 1, 1
     table["p_value"] = np.where(rng.random(len(table)) < chance(table), 0.5, 0.001)
     table["p_normal_approximation"] = table["p_value"] / 100
-    return Results(table, table, table, table, table, table, {"duplicates": {}})
+    table["one_class"], table1 = 0.0, pd.DataFrame({"dataset": list(map(str, range(datasets))), "gdv": 0})
+    return Results({"duplicates": {}}, table1.assign(rows=100 + table1.index), *[table] * 7)
 
 
 def as_the_paper_says(**options):
@@ -166,9 +154,21 @@ def test_our_reading_of_closs_cannot_refute_claim_2():
 
 
 def test_the_example_is_a_run_in_which_patience_and_post_hoc_differ(study, tmp_path):
-    study(tmp_path, "--datasets", "haberman", "--losses", "ce", "--folds", 10, "--epochs", 1500)
+    study(tmp_path, "--datasets", "haberman", "--losses", "ce", "--folds", 10, "--epochs", 600)
     results = Results.load(tmp_path)
     kept = pd.read_csv(tmp_path / "selections.csv").query("criterion == 'ce'")
     kept = kept.pivot(index="fold", columns="rule", values="epoch")
     assert results.about["example"]["fold"] == kept.query("patience10 != posthoc").index[0]
     assert select_epoch(results.example["ce"], 10) != select_epoch(results.example["ce"])
+
+
+def test_the_balanced_set_weighs_every_table_alike_and_says_what_it_lacks():
+    results = invented(lambda t: 0, lambda t: t.dataset == "5", datasets=6)
+    assert balance.summarise(results) == {}  # an even grid needs no second Table 2
+    tests = results.p_values.query("dataset != '5' or ratio == 0.3")
+    results = replace(results, p_values=tests, rules=tests)
+    table2 = balance.summarise(results)["table2_balanced"]
+    assert (set(table2["cells"]), table2["ce"].to_numpy()) == ({31}, pytest.approx(100 / 6))
+    assert summaries.table2(results)["ce"].to_numpy() == pytest.approx(100 / 46)
+    assert "36 cells, of which 31 are done. 5 tables have every" in balance.describe_balanced_set(results)
+    assert "8 missing cells are mostly those of the large" in balance.Coverage.of(results).describe_missing()

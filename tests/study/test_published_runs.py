@@ -10,10 +10,11 @@ import pytest
 
 from vsel_scratch import InputError, load_dataset, score_rule
 from vsel_scratch.analysis import shortened
-from vsel_scratch.analysis.results import PUBLISHED, Results, read_csv
+from vsel_scratch.analysis.results import PUBLISHED, Results, read_csv, write_csv
 from vsel_scratch.kernel.jit import FUSED
 from vsel_scratch.study import job, runner
-from vsel_scratch.study.plan import RunKey, Settings
+from vsel_scratch.study.orchestration import run_study
+from vsel_scratch.study.plan import Plan, RunKey, Settings
 from vsel_scratch.study.records import unpack_run
 from vsel_scratch.study.store import Store
 
@@ -80,7 +81,7 @@ def test_a_shortened_run_never_passes_for_a_whole_one(study, vsel, tmp_path):
         score_rule(short, "posthoc")
     study(whole)
     shutil.copytree(short / "runs", whole / "runs", dirs_exist_ok=True)
-    assert "belongs to another study or run, with patience 10" in vsel("report", whole).err
+    assert "belongs to another study or run, with patience 10" in vsel("report", whole, "--jobs", 1).err
 
 
 def test_a_checkpoint_knows_its_settings(study, tmp_path):
@@ -114,16 +115,14 @@ def test_whole_cells_of_any_store_join_the_published_ones(study, tmp_path):
         publish(tmp_path / "other", {}, to)
 
 
-@pytest.mark.parametrize(
-    ("short", "left"), [(False, ["cut", "new", "dear"]), (True, ["new", "whole", "dear"])]
-)
-def test_unpublished_cells_are_trained_one_by_one_and_the_cheapest_first(short, left):
-    costs = {"dear": 9, "whole": 5, "new": 5, "cut": 5}
-    work = {RunKey(name, 50.0, "ce", fold): cost for fold in (1, 2) for name, cost in costs.items()}
+@pytest.mark.parametrize(("patience", "left"), [(None, {"cut", "new"}), (10, {"whole", "new"})])
+def test_only_unpublished_runs_are_trained(tmp_path, patience, left):
     kinds = {"whole": "main", "cut": "patience10"}
-    runs = pd.DataFrame(key._replace(experiment=kinds[key.dataset]) for key in work if key.dataset in kinds)
-    keys = unpublished(work, runs.assign(kernel="fma"), short=short)
-    assert [(key.dataset, key.fold) for key in keys] == [(name, fold) for name in left for fold in (1, 2)]
+    runs = pd.DataFrame(RunKey(name, 1.0, "ce", fold, kinds[name]) for name in kinds for fold in (1, 2))
+    plan = Plan(ratios=(1.0,), losses=("ce",), settings=Settings(epochs=2, folds=2, patience=patience))
+    tables = dict.fromkeys([*kinds, "new"], load_dataset("hayes_roth"))
+    assert run_study(plan, tables, tmp_path, wanted=unpublished(plan, runs)).unfinished == 0
+    assert {key.dataset for key in Store(tmp_path).runs()} == left
 
 
 @pytest.mark.parametrize(
@@ -134,8 +133,9 @@ def test_verify(study, vsel, tmp_path, monkeypatch, spoil, status, said):
     study(tmp_path, "--datasets", "haberman", "--folds", 2)
     results = Results.load(tmp_path)
     if spoil:
-        (results.runs if spoil == "digest" else results.table1).loc[0, spoil] = "0"
-        results.save(tmp_path)
+        name = "runs" if spoil == "digest" else "table1"
+        getattr(results, name).loc[0, spoil] = "0"
+        write_csv(getattr(results, name), tmp_path / f"{name}.csv")
     monkeypatch.setattr("vsel_scratch.analysis.results.PUBLISHED", tmp_path)
     result = vsel("verify", "--datasets", "haberman")
     assert result.status == status and said in result.out + result.err

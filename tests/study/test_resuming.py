@@ -14,6 +14,7 @@ from vsel_scratch.kernel.epoch import NAME
 from vsel_scratch.study import job, runner
 from vsel_scratch.study.folds import describe
 from vsel_scratch.study.plan import Plan, Settings
+from vsel_scratch.study.schedule import remaining_work
 from vsel_scratch.study.store import Store, open_for_writing
 
 
@@ -26,9 +27,8 @@ def contents(folder):
 
 
 @pytest.fixture
-def reference(study, tmp_path):
-    assert study(tmp_path / "reference").status == 0
-    return selections(tmp_path / "reference")
+def reference(small_study):
+    return selections(small_study)
 
 
 def test_jobs_do_not_matter_and_the_seed_does(study, reference, tmp_path):
@@ -58,7 +58,7 @@ def test_a_damaged_run_is_reported_and_then_trained_again(study, vsel, reference
     victim = next(out.rglob("*.npz"))
     victim.write_bytes(damage(victim.read_bytes()))
     victim.with_suffix(".checkpoint").write_bytes(b"damaged too")
-    assert vsel("report", out).status == 0
+    assert vsel("report", out, "--jobs", 1).status == 0
     assert len(json.loads((out / "about.json").read_text())["damaged"]) == 1
     assert "17 stored, 1 to do" in study(out).out
     assert selections(out) == reference
@@ -96,6 +96,7 @@ def test_one_failed_run_does_not_end_the_others(study, reference, tmp_path, monk
     assert selections(tmp_path) == reference
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "send"), [(signal.SIGKILL, os.kill), (signal.SIGINT, os.killpg)])
 def test_a_killed_study_leaves_no_worker_and_resumes(study, start_vsel, wait_for, tmp_path, number, send):
     grid = ["--datasets", "haberman", "--folds", 3, "--epochs", 1000]
@@ -140,13 +141,6 @@ def test_a_second_writer_is_refused(study, tmp_path):
     assert result.status == 2 and "another study is writing" in result.err
 
 
-def test_cells_come_whole_and_cheapest_first(tmp_path):
-    facts = {name: describe(load_dataset(name), Settings()) for name in ("wdbc", "hayes_roth")}
-    order = list(runner.remaining_work(Store(tmp_path, Settings()), Plan(ratios=(50, 1)), facts))
-    cells = [("hayes_roth", 1), ("wdbc", 1), ("hayes_roth", 50), ("wdbc", 50)]
-    assert [key[:2] for key in order] == [cell for cell in cells for _ in range(30)]
-
-
 def test_a_dry_run_writes_nothing_and_a_real_run_opens_alike(study, tmp_path):
     dry = study(tmp_path / "out", "--dry-run").out.splitlines()
     assert not (tmp_path / "out").exists()
@@ -158,7 +152,7 @@ def test_a_dry_run_writes_nothing_and_a_real_run_opens_alike(study, tmp_path):
 def test_a_store_of_format_1_still_opens_and_resumes(vsel, no_figures, tmp_path):
     out = Path(shutil.copytree(Path(__file__).parents[1] / "formats" / "store_1", tmp_path / "store"))
     expected = selections(out)
-    assert vsel("report", out).status == 0
+    assert vsel("report", out, "--jobs", 1).status == 0
     assert selections(out) == expected
     store = Store(out)
     assert store.load_checkpoint(store.runs()[0]._replace(loss="poly1"))[1] == 1
@@ -173,9 +167,8 @@ def test_a_newer_store_is_refused(vsel, tmp_path):
     assert "format 99" in vsel("report", tmp_path).err
 
 
-def test_no_flipped_bit_in_a_zip_directory_gives_a_traceback_or_another_run(study, tmp_path):
-    study(tmp_path, "--datasets", "hayes_roth", "--losses", "ce")
-    store = Store(tmp_path)
+def test_no_flipped_bit_in_a_zip_directory_gives_a_traceback_or_another_run(small_study):
+    store = Store(small_study)
     key = store.runs()[0]
     data, sound = store.path(key).read_bytes(), store.load(key)
     for position in range(data.index(b"PK\x01\x02"), len(data), 3):
@@ -187,17 +180,25 @@ def test_no_flipped_bit_in_a_zip_directory_gives_a_traceback_or_another_run(stud
 
 
 @pytest.mark.parametrize("key", ["format", "settings", "epochs", "history", "checksum", "gdv", "ratios"])
-def test_a_misspelt_key_of_the_manifest_is_named(study, vsel, tmp_path, key):
-    study(tmp_path, "--hours", 1e-9)
-    manifest = tmp_path / "store.json"
+def test_a_misspelt_key_of_the_manifest_is_named(small_study, vsel, key):
+    manifest = small_study / "store.json"
     manifest.write_text(manifest.read_text().replace(f'"{key}"', f'"{key}x"'))
-    result = vsel("report", tmp_path)
+    result = vsel("report", small_study)
     assert result.status == 2 and "store.json is damaged" in result.err and key in result.err
 
 
-def test_every_table_comes_first_and_the_large_ones_other_ratios_last(tmp_path):
-    facts = {name: describe(load_dataset(name), Settings()) for name in ("chess_krvkp", "wdbc")}
-    order = runner.remaining_work(Store(tmp_path, Settings()), Plan(ratios=(0.3, 1, 50)), facts)
-    assert list(dict.fromkeys((key.dataset[:4], key.ratio) for key in order)) == [
-        ("wdbc", 0.3), ("ches", 0.3), ("wdbc", 1), ("wdbc", 50), ("ches", 1), ("ches", 50)
-    ]  # fmt: skip
+def test_the_balanced_set_comes_first_and_then_the_cheapest_cells_each_whole(tmp_path):
+    facts = {name: describe(load_dataset(name), Settings()) for name in ("chess_krvkp", "hayes_roth")}
+    plan = Plan(ratios=(50, 5, 1.2, 0.3))
+    order = remaining_work(Store(tmp_path, Settings()), plan, plan.runs(facts), facts)
+    cells = [
+        ("hay", 0.3),
+        ("che", 0.3),
+        ("hay", 1.2),
+        ("che", 1.2),
+        ("hay", 5),
+        ("hay", 50),
+        ("che", 5),
+        ("che", 50),
+    ]
+    assert [(key.dataset[:3], key.ratio) for key in order] == [cell for cell in cells for _ in range(30)]

@@ -28,6 +28,7 @@ def test_a_worker_has_one_blas_thread_and_its_death_costs_one_job():
         pool.close()
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_selections(study, wait_for, tmp_path):
     from distributed import Client, LocalCluster, SchedulerPlugin
 
@@ -89,6 +90,7 @@ def test_a_worker_is_deaf_to_ctrl_c_from_its_first_instruction(capfd, wait_for):
         pool.close()
 
 
+@pytest.mark.slow
 def test_a_killed_scheduler_gets_one_message_and_no_traceback(start_vsel, wait_for, tmp_path):
     quiet = ["--host=127.0.0.1", "--port=0", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
     note = tmp_path / "scheduler.json"

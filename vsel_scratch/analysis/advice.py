@@ -1,13 +1,11 @@
 """The advice that a study's results support."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 
 from vsel_scratch.analysis import paper
 from vsel_scratch.analysis.results import Results
 from vsel_scratch.analysis.selections import PATIENCES
-from vsel_scratch.analysis.summaries import CHOICE, gain, show
+from vsel_scratch.analysis.summaries import gain, show
 from vsel_scratch.statistics.comparisons import SkewedMean
 
 NEAR_POSTHOC = 0.5  # points of test accuracy
@@ -19,10 +17,7 @@ def advise(results: Results, regret: pd.DataFrame) -> list[str]:
     table = regret[regret["loss"] == loss].set_index(["criterion", "rule"])
 
     def lead(first: tuple[str, str], second: tuple[str, str]) -> str:
-        choices: list[Mapping[str, str]] = [
-            dict(zip(CHOICE, (loss, *c), strict=True)) for c in (first, second)
-        ]
-        return show(SkewedMean.of(gain(results, *choices)))
+        return show(SkewedMean.of(gain(results, (loss, *first), (loss, *second))))
 
     accuracy = table["test_accuracy"]
     best = max(

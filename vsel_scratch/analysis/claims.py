@@ -15,7 +15,7 @@ import pandas as pd
 from vsel_scratch.analysis import paper
 from vsel_scratch.analysis.paper import label
 from vsel_scratch.analysis.results import Results
-from vsel_scratch.analysis.summaries import CHOICE, MARGIN, accepted, gain, show
+from vsel_scratch.analysis.summaries import CHOICE, MARGIN, accepted, collapse, gain, show
 from vsel_scratch.statistics.comparisons import Mean, SkewedMean, holm
 from vsel_scratch.statistics.gap import ALPHA
 from vsel_scratch.study.plan import PAPER_LOSSES
@@ -47,6 +47,7 @@ class Test:
     margin: float | None = None
     # Contrasts with this in their name rest on our reading of the paper, so they cannot refute it.
     ours: str | None = None
+    remark: Callable[[Results], str] = lambda results: ""  # what a reader needs beside the evidence
 
     def supports(self, mean: Mean) -> bool:
         return mean.p_above() < ALPHA / 2 if self.margin is None else mean.p_equivalent(self.margin) < ALPHA
@@ -114,7 +115,7 @@ def _judge(test: Test, results: Results) -> tuple[str, str]:
         evidence += (
             f" The {len(others)} that do not rest on our reading of {test.ours} give: {test.verdict(others)}."
         )
-    return test.verdict(means), evidence
+    return test.verdict(means), evidence + test.remark(results)
 
 
 def _acceptance(results: Results, by: list[str], alpha: float = ALPHA) -> pd.DataFrame:
@@ -141,7 +142,7 @@ def _accuracy_is_worst(results: Results) -> Contrasts:
 def _losses_are_alike(results: Results) -> Contrasts:
     return {
         f"{label(first)} minus {label(second)}, trained with {label(loss)}, {label(rule)}": gain(
-            results, *({"loss": loss, "rule": rule, "criterion": criterion} for criterion in (first, second))
+            results, (loss, first, rule), (loss, second, rule)
         )
         for loss in results.losses
         for rule in paper.RULES
@@ -170,6 +171,16 @@ def _closs_raises_acceptance(results: Results) -> Contrasts:
     if not set(PAPER_LOSSES) <= set(rates):
         return {}
     return {f"Over {label(other)}": rates["closs"] - rates[other] for other in ("ce", "poly1")}
+
+
+def _lead_by_collapse(results: Results) -> str:
+    if len(table := collapse(results)) < 2:
+        return ""
+    others, collapsed = table.itertuples()
+    return (
+        f" The lead over CE is {collapsed.lead:+.1f} points in the {collapsed.cells} cells where C-Loss’s networks "
+        f"collapse to predicting one class, and {others.lead:+.1f} in the other {others.cells}."
+    )
 
 
 def _order_holds_at_every_alpha(results: Results) -> Contrasts:
@@ -211,6 +222,7 @@ TESTS = [
         "Training with C-Loss raises acceptance",
         "Acceptance under C-Loss training, as we read that loss, minus that under CE and under Poly-1.",
         _closs_raises_acceptance,
+        remark=_lead_by_collapse,
     ),
     Test(
         "The ordering of the criteria holds at every significance level α",

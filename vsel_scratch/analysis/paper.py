@@ -41,7 +41,7 @@ _LABELS = {
 def label(name: str) -> str:
     """A loss, criterion or rule as a reader sees it."""
     if name.endswith("_ties"):
-        return f"{label(name.removesuffix('_ties'))}, a tie renews"
+        return f"{label(name.removesuffix('_ties'))}, ties restart it"
     for stem, shown in (
         ("patience", "T = "),
         ("gl", "GL "),

@@ -20,9 +20,8 @@ class Replayed(NamedTuple):
 
 
 def replay(results: Results, tables: Mapping[str, Table], ratios: tuple[float, ...]) -> Iterator[Replayed]:
-    """The published cells of these tables and ratios, whole and cut short, that have digests."""
-    runs = results.runs.dropna(subset="digest")
-    runs = runs[runs["dataset"].isin(list(tables)) & runs["ratio"].isin(ratios)]
+    """The published cells of these tables and ratios, whole and cut short."""
+    runs = results.runs[results.runs["dataset"].isin(list(tables)) & results.runs["ratio"].isin(ratios)]
     for (dataset, ratio, experiment), cell in runs.groupby(["dataset", "ratio", "experiment"]):
         if experiment in (MAIN, PATIENCE):
             settings = replace(results.settings, patience=10 if experiment == PATIENCE else None)

@@ -1,58 +1,48 @@
 """The tidy tables that a report is drawn from, and the copy of them that ships with the package."""
 
+import gzip
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 
+from vsel_scratch.analysis import paper
 from vsel_scratch.files import DATA, atomic_write
 from vsel_scratch.network.losses import LOSSES
 from vsel_scratch.study.plan import PAPER_CRITERIA, PAPER_DATASETS, PAPER_LOSSES, PAPER_RATIOS, Settings
 
 PUBLISHED = DATA / "results"
-TABLES = (
-    "table1",
-    "p_values",
-    "extra_p_values",
-    "rules",
-    "luck",
-    "example",
-    "runs",
-    "luck_rules",
-    "patience10",
-    "dependence",
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    table1: pd.DataFrame  # a row per dataset
-    p_values: pd.DataFrame  # a row per cell, loss, and each of the paper's criteria and rules
-    extra_p_values: pd.DataFrame  # the same, for the experiments on closs_onehot and the fit stop
-    rules: pd.DataFrame  # a row per cell, loss, and every criterion and rule: means over the folds
-    luck: pd.DataFrame  # a row per dataset and fold of the luck experiment
-    example: pd.DataFrame  # a row per epoch of one run
-    about: dict[str, Any]  # the settings, and what is missing, failed or duplicated
-    runs: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row per run: how it ended, and its digest
-    luck_rules: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row per luck fold, criterion and rule
-    patience10: pd.DataFrame = field(
-        default_factory=pd.DataFrame
-    )  # the selections of runs that were cut short
-    dependence: pd.DataFrame = field(default_factory=pd.DataFrame)  # published only: other rates and seeds
+    """A study's tidy tables, each saved under its name. `rows.py` and `luck.py` list their columns."""
 
-    def save(self, folder: Path, suffix: str = ".csv") -> None:
-        for name in TABLES:
-            if len((table := getattr(self, name)).columns):
-                write_csv(table, folder / f"{name}{'.csv' if name == 'table1' else suffix}")
-        with atomic_write(folder / "about.json") as file:
-            file.write(json.dumps(self.about, indent=1).encode())
+    about: dict[str, Any]  # the settings, and what is missing, failed or duplicated
+    table1: pd.DataFrame  # a row per dataset
+    runs: pd.DataFrame  # a row per run: how it ended, and its digest
+    rules: pd.DataFrame  # a row per cell, loss, and every criterion and rule: means over the folds
+    p_values: pd.DataFrame  # a row per cell, loss, and each criterion and rule that is tested
+    example: pd.DataFrame  # a row per epoch of one run
+    extra_p_values: pd.DataFrame  # as p_values, for the experiments on closs_onehot and the fit stop
+    luck: pd.DataFrame  # a row per dataset and fold of the luck experiment
+    luck_rules: pd.DataFrame  # a row per luck fold, criterion and rule
+    # Only some results have these: selections by a user's rules, those of runs that were cut short, and
+    # the published experiment on other rates and seeds.
+    own_selections: pd.DataFrame = field(default_factory=pd.DataFrame)
+    patience10: pd.DataFrame = field(default_factory=pd.DataFrame)
+    dependence: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: table for name in TABLES if len((table := getattr(self, name)).columns)}
 
     @classmethod
     def load(cls, folder: Path) -> "Results":
-        tables = {name: read_csv(path) for name in TABLES for path in folder.glob(f"{name}.csv*")}
+        paths = [(name, folder / f"{name}{suffix}") for name in TABLES for suffix in (".csv", ".csv.gz")]
+        tables = {name: read_csv(path) for name, path in paths if path.exists()}
         return cls(**tables, about=json.loads((folder / "about.json").read_bytes()))
 
     @property
@@ -68,12 +58,29 @@ class Results:
     @cached_property
     def criteria(self) -> list[str]:
         """The paper's four, and the further ones that every tested cell has."""
-        counts = self.p_values["criterion"].value_counts(sort=False)
+        counts = self.p_values.query("rule == 'posthoc'")["criterion"].value_counts(sort=False)
         return list(dict.fromkeys([*PAPER_CRITERIA, *counts.index[counts == counts.max()]]))
 
     def of_the_paper(self) -> "Results":
-        """Without the tests of further criteria, which must not move what is pooled over criteria."""
-        return replace(self, p_values=self.p_values[self.p_values["criterion"].isin(PAPER_CRITERIA)])
+        """Without the tests of further criteria and rules, which must not move what is pooled over them."""
+        tests = self.p_values
+        return replace(
+            self, p_values=tests[tests["criterion"].isin(PAPER_CRITERIA) & tests["rule"].isin(paper.RULES)]
+        )
+
+    def up_to(self, ratio: float) -> "Results":
+        """Only the cells at this ratio or a lower one."""
+        return replace(
+            self, **{n: getattr(self, n).query(f"ratio <= {ratio}") for n in ("rules", "p_values")}
+        )
+
+    @cached_property
+    def cell_accuracies(self) -> pd.DataFrame:
+        """Mean test accuracy, with a row per distinct cell and a column per loss, criterion and rule."""
+        rules = self.distinct(self.rules)
+        return rules.pivot(
+            index=["dataset", "ratio"], columns=["loss", "criterion", "rule"], values="test_accuracy"
+        )
 
     @cached_property
     def ratios(self) -> list[float]:
@@ -91,11 +98,10 @@ class Results:
 
     def distinct(self, table: pd.DataFrame) -> pd.DataFrame:
         """Without the rows of a dataset that is another one under a second name."""
-        return table[~table["dataset"].isin(list(self.about["duplicates"]))]
+        return table[~table["dataset"].isin(list(self.about["duplicates"]))] if len(table) else table
 
     def differences_from_paper(self) -> list[str]:
         ours, theirs = self.settings, Settings()
-        all_cells = PAPER_DATASETS * len(PAPER_RATIOS)
         if ours.patience:
             return [
                 f"every run was cut short once the four criteria had halted at a patience of {ours.patience}"
@@ -106,7 +112,7 @@ class Results:
                 tuple(self.ratios) != PAPER_RATIOS,
                 f"ratios: {', '.join(f'{r:g}' for r in self.ratios) or 'none'}, not the nine from 0.3 to 50",
             ),
-            (self.cells != all_cells, f"cells (a dataset at a ratio): {self.cells}, not {all_cells}"),
+            (self.cells != paper.CELLS, f"cells (a dataset at a ratio): {self.cells}, not {paper.CELLS}"),
             (tuple(self.losses) != PAPER_LOSSES, f"training losses: {', '.join(self.losses) or 'none'}"),
             (ours.epochs != theirs.epochs, f"epoch cap: {ours.epochs:,}, not {theirs.epochs:,}"),
             (ours.folds != theirs.folds, f"folds: {ours.folds}, not {theirs.folds}"),
@@ -116,12 +122,19 @@ class Results:
         return [text for differs, text in checks if differs]
 
 
-def read_csv(path: Path) -> pd.DataFrame:
+TABLES = tuple(table.name for table in fields(Results) if table.name != "about")
+
+
+def read_csv(source: Path | BinaryIO) -> pd.DataFrame:
     text = dict.fromkeys(("dataset", "criterion", "rule", "checksum", "digest"), str)
-    return pd.read_csv(path, dtype=text | {"ratio": float}, keep_default_na=False, na_values=[""])
+    return pd.read_csv(source, dtype=text | {"ratio": float}, keep_default_na=False, na_values=[""])
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
+    return table.to_csv(index=False, float_format="%.10g", lineterminator="\n").encode()
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    compression = {"method": "gzip", "mtime": 0, "filename": ""} if path.suffix == ".gz" else None
+    """Write one of the published tables. Equal tables give equal files."""
     with atomic_write(path) as file:
-        table.to_csv(file, index=False, float_format="%.10g", lineterminator="\n", compression=compression)
+        file.write(gzip.compress(as_csv(table), mtime=0) if path.suffix == ".gz" else as_csv(table))

@@ -1,17 +1,13 @@
-"""Play criteria and rules over stored trajectories. Nothing is trained here."""
+"""Apply criteria and rules to stored trajectories. Nothing is trained here."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
-
-import pandas as pd
 
 from vsel_scratch.analysis import paper
-from vsel_scratch.errors import InputError, unknown
-from vsel_scratch.study.plan import MAIN, PAPER_CRITERIA, RunKey
+from vsel_scratch.analysis.rows import SelectionRow
+from vsel_scratch.errors import unknown
+from vsel_scratch.study.plan import PAPER_CRITERIA, RunKey
 from vsel_scratch.study.records import StoredRun
-from vsel_scratch.study.store import Store
 from vsel_scratch.training import rules
 from vsel_scratch.training.criteria import CRITERIA, Criterion
 from vsel_scratch.training.rules import Rule
@@ -21,29 +17,6 @@ Choices = Mapping[str, Mapping[str, Rule]]
 PATIENCES = (2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)
 TIES = ("patience10_ties", "patience50_ties")
 PRECHELT = ("gl1", "gl5", "pq0.5", "pq3", "up2", "up4")
-
-
-class Row(NamedTuple):
-    """A row of selections.csv."""
-
-    dataset: str
-    ratio: float
-    loss: str
-    fold: int
-    criterion: str
-    rule: str
-    epoch: int
-    halt_epoch: int
-    test_accuracy: float
-    best_test_accuracy: float
-    one_class: bool
-    diverged: bool
-    epochs_run: int
-    hidden: int
-    n_train: int
-    n_val: int
-    n_test: int
-
 
 # Each family of rules, by the pattern of its names. The number in a name is the rule's argument.
 _FAMILIES: dict[str, Callable[[str], Rule]] = {
@@ -67,61 +40,54 @@ def named_rule(name: str) -> Rule:
     raise unknown("rule", name, ["posthoc", *(re.sub(r"\(.*\)", "10", pattern) for pattern in _FAMILIES)])
 
 
-def paper_choices() -> dict[str, dict[str, Rule]]:
-    return {criterion: {name: named_rule(name) for name in paper.RULES} for criterion in PAPER_CRITERIA}
+def paper_choices(names: Sequence[str] = paper.RULES) -> Choices:
+    """The paper's four criteria, each with these rules."""
+    return {criterion: {name: named_rule(name) for name in names} for criterion in PAPER_CRITERIA}
 
 
-def all_choices(own_rules: Mapping[str, Rule], further: Sequence[str] = ()) -> Choices:
-    """The paper's choices, the further ones that the report compares, and the user's."""
-    choices = {
-        criterion: {name: named_rule(name) for name in paper.RULES} for criterion in (*CRITERIA, *further)
-    }
+def all_choices(further: Sequence[str] = ()) -> Choices:
+    """The paper's criteria and rules, and the others that the report compares."""
+    names = {criterion: list(paper.RULES) for criterion in (*CRITERIA, *further)}
     for criterion in ("ce", "accuracy"):
-        choices[criterion] |= {f"patience{t}": rules.patience_rule(t) for t in PATIENCES}
-    choices["ce"] |= {name: named_rule(name) for name in PRECHELT}
+        names[criterion] += [f"patience{t}" for t in PATIENCES]
+    names["ce"] += PRECHELT
     for criterion in (*PAPER_CRITERIA, *further):
-        choices[criterion] |= {name: named_rule(name) for name in TIES} | dict(own_rules)
-    return choices
+        names[criterion] += TIES
+    return {criterion: {name: named_rule(name) for name in names[criterion]} for criterion in names}
 
 
 def select_all(
-    key: RunKey, run: StoredRun, choices: Choices, criteria: Mapping[str, Criterion] = CRITERIA
-) -> Iterator[Row]:
-    """A row for each choice, and a last one for no selection at all: the final epoch."""
+    key: RunKey,
+    run: StoredRun,
+    choices: Choices,
+    criteria: Mapping[str, Criterion] = CRITERIA,
+    *,
+    with_last: bool = False,
+) -> Iterator[SelectionRow]:
+    """A row for each criterion and rule. `with_last` adds one for no selection at all: the last epoch."""
     curves, test = run.trajectory.curves, run.trajectory.test
-    accuracy, one_class = test.accuracy, test.one_class
-    best = float(accuracy.max())
-    facts = (run.trajectory.diverged, len(curves), run.hidden, run.n_train, curves.validation.rows, test.rows)
+    accuracy, one_class, train_loss = test.accuracy, test.one_class, curves.train_loss.astype(float)
+    of_run = {
+        "best_test_accuracy": float(accuracy.max()),
+        "diverged": run.trajectory.diverged,
+        "epochs_run": len(curves),
+        "hidden": run.hidden,
+        "n_train": run.n_train,
+        "n_val": curves.validation.rows,
+        "n_test": test.rows,
+    }
 
-    def row(criterion: str, rule: str, epoch: int, halt: int) -> Row:
-        kept = float(accuracy[epoch - 1]), best, bool(one_class[epoch - 1])
-        return Row._make((*key[:4], criterion, rule, epoch, halt, *kept, *facts))
+    def row(criterion: str, rule: str, epoch: int, halt: int) -> SelectionRow:
+        kept: dict = {"test_accuracy": float(accuracy[epoch - 1]), "one_class": bool(one_class[epoch - 1])}
+        name = key.dataset, key.ratio, key.loss, key.fold, criterion, rule
+        return SelectionRow(*name, epoch, halt, **kept, **of_run)
 
     for criterion, named in choices.items():
         if criterion not in criteria and criterion not in curves.recorded:
             continue  # it was added to the study later, and this run has not been replayed
-        scores = criteria[criterion](curves) if criterion in criteria else curves.recorded[criterion]
+        curve = criteria[criterion](curves) if criterion in criteria else curves.recorded[criterion]
+        scores = rules.as_scores(curve)
         for name, rule in named.items():
-            yield row(criterion, name, *rules.select(scores, rule, curves.train_loss))
-    yield row("none", "last", len(curves), len(curves))
-
-
-def score_rule(folder: str | Path, rule: Rule | str, criterion: Criterion | str = "ce") -> pd.DataFrame:
-    """What a rule would have kept in each stored run, in the columns of selections.csv.
-
-    `rule(scores, train_loss)` returns the epoch at which to halt, or None. `criterion(curves)` returns a
-    score for each epoch, lower being better. Either may be a name instead. Neither sees a test curve.
-    """
-    store, rows = Store(folder), []
-    store.require_whole_runs()
-    if isinstance(criterion, str) and criterion not in (known := [*CRITERIA, *store.criteria]):
-        raise unknown("criterion", criterion, known)
-    rule_name, criterion_name = (getattr(given, "__name__", str(given)) for given in (rule, criterion))
-    choices = {criterion_name: {rule_name: named_rule(rule) if isinstance(rule, str) else rule}}
-    criteria = CRITERIA if isinstance(criterion, str) else {criterion_name: criterion}
-    for key in store.runs():
-        if key.experiment == MAIN and (run := store.load(key)) and len(run.trajectory):
-            rows += list(select_all(key, run, choices, criteria))[:-1]
-    if not rows:
-        raise InputError(f"{folder} holds no finished run")
-    return pd.DataFrame(rows)
+            yield row(criterion, name, *rules.keep_best(scores, rule(scores, train_loss)))
+    if with_last:
+        yield row("none", "last", len(curves), len(curves))

@@ -1,4 +1,4 @@
-"""What runs that were cut short at the last halt can tell, and what they cannot.
+"""Summaries of runs that were cut short once every criterion had halted.
 
 The selected accuracies are exact, since no later epoch could change them. Test-optimal is unknown: more
 training could only raise it, and so open gaps but never close one. With ten folds the paper's test, as we

@@ -4,8 +4,8 @@ The cells of one dataset share their rows, so they are not independent. Every in
 first averages within each dataset, and counts a table that has two names once.
 """
 
-from collections.abc import Mapping, Sequence
-from itertools import combinations
+from collections.abc import Sequence
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -15,20 +15,16 @@ from vsel_scratch.analysis.results import Results
 from vsel_scratch.statistics.comparisons import Mean, SkewedMean, holm
 from vsel_scratch.statistics.gap import ALPHA, gap_test
 from vsel_scratch.study import plan
-from vsel_scratch.study.plan import PAPER_CRITERIA, PAPER_LOSSES
+from vsel_scratch.study.plan import PAPER_CRITERIA
 
 MARGIN = 1.0  # criteria within this many points of test accuracy count as equally good
 CHOICE = ["loss", "criterion", "rule"]
+Choice = tuple[str, str, str]
 
 
 def accepted(p_values: pd.DataFrame, alpha: float = ALPHA, column: str = "p_value") -> pd.Series:
     """100 where "no gap" is not rejected, and 0 where it is."""
     return 100.0 * (p_values[column] >= alpha)
-
-
-def per_dataset(table: pd.DataFrame, values: pd.Series) -> pd.Series:
-    """The mean of `values` over each dataset's rows of `table`."""
-    return values[table.index].groupby(table["dataset"]).mean()
 
 
 def with_interval(name: str, values: Sequence[float] | pd.Series) -> dict[str, float]:
@@ -44,24 +40,28 @@ def show(mean: Mean) -> str:
     return f"{mean.mean:+.1f} points" + (f" ({low:+.1f} to {high:+.1f})" if mean.n > 1 else "")
 
 
-def table2(results: Results) -> pd.DataFrame:
+def table2(results: Results, *, by_dataset: bool = False) -> pd.DataFrame:
     """The percentage of cells in which "no gap" is not rejected, beside the paper's.
 
     Then come the same as counts of cells, and the percentages under Wilcoxon's normal approximation.
+    `by_dataset` gives every dataset the same weight, however many cells it has.
     """
+    tests = results.p_values
+    tests = tests.assign(ours=accepted(tests), approximate=accepted(tests, column="p_normal_approximation"))
+    counts = tests.groupby(CHOICE)["ours"].agg(["size", "sum"])
+    units = tests.groupby([*CHOICE, "dataset"])[["ours", "approximate"]].mean() if by_dataset else tests
+    rates = units.groupby(CHOICE)[["ours", "approximate"]].mean()
     rows, criteria = [], results.criteria
-    for loss in results.losses:
-        for rule in paper.RULES:
-            tests = results.p_values.query("loss == @loss and rule == @rule")
-            ours, approximate = (
-                accepted(tests, column=column).groupby(tests["criterion"]).mean()[criteria].to_numpy()
-                for column in ("p_value", "p_normal_approximation")
-            )
-            known = dict(zip(PAPER_CRITERIA, paper.TABLE2.get((loss, rule), ()), strict=False))
-            theirs = np.array([known.get(criterion, np.nan) for criterion in criteria])
-            cells = int(tests["criterion"].eq("ce").sum())
-            counts = (ours * cells / 100).round(), (theirs * paper.CELLS / 100).round()
-            rows.append((loss, rule, cells, *np.concatenate([ours, theirs, *counts, approximate])))
+    for loss, rule in product(results.losses, paper.RULES):
+        choices = [(loss, criterion, rule) for criterion in criteria]
+        known = dict(zip(PAPER_CRITERIA, paper.TABLE2.get((loss, rule), ()), strict=False))
+        theirs = np.array([known.get(criterion, np.nan) for criterion in criteria])
+        ours, approximate = rates.loc[choices].to_numpy().T
+        cells, total = counts.loc[choices].to_numpy().T
+        entries = np.concatenate(
+            [ours, theirs, total / 100, (theirs * paper.CELLS / 100).round(), approximate]
+        )
+        rows.append((loss, rule, int(cells[0]), *entries))
     prefixes = ("", "paper_", "count_", "paper_count_", "approximate_")
     return pd.DataFrame(rows, columns=["loss", "rule", "cells", *(p + c for p in prefixes for c in criteria)])
 
@@ -69,7 +69,7 @@ def table2(results: Results) -> pd.DataFrame:
 def regret(results: Results) -> pd.DataFrame:
     """For every criterion and rule: the points lost against test-optimal, and the epochs spent."""
     rules = results.distinct(results.rules)
-    # Results that were joined may have a rule for some cells only. Its mean could not be compared.
+    # A rule that was scored on some cells only has a mean that could not be compared.
     cells = rules.groupby(CHOICE)["dataset"].transform("size")
     rules = rules[cells == cells.groupby(rules["loss"]).transform("max")]
     lost = 100 * (rules["best_test_accuracy"] - rules["test_accuracy"])
@@ -89,18 +89,10 @@ def regret(results: Results) -> pd.DataFrame:
     )
 
 
-def gain(results: Results, first: Mapping[str, str], second: Mapping[str, str]) -> pd.Series:
-    """Per dataset, the points of test accuracy by which one choice beats another.
-
-    A choice names a criterion and a rule, and a loss unless it is meant for all of them.
-    """
-    rules = results.distinct(results.rules)
-
-    def accuracy(choice: Mapping[str, str]) -> pd.Series:
-        rows = rules[(rules[list(choice)] == pd.Series(choice)).all(axis=1)]
-        return rows.groupby(["dataset", "ratio"])["test_accuracy"].mean()
-
-    return (100 * (accuracy(first) - accuracy(second))).dropna().groupby("dataset").mean().round(10)
+def gain(results: Results, first: Choice, second: Choice) -> pd.Series:
+    """Per dataset, the points of test accuracy by which one loss, criterion and rule beat another."""
+    accuracy = results.cell_accuracies
+    return (100 * (accuracy[first] - accuracy[second])).dropna().groupby("dataset").mean().round(10)
 
 
 def comparisons(results: Results) -> pd.DataFrame:
@@ -109,12 +101,12 @@ def comparisons(results: Results) -> pd.DataFrame:
     for loss in results.losses:
         for rule in paper.RULES:
             for first, second in combinations(results.criteria, 2):
-                shared = {"loss": loss, "rule": rule}
-                gains = gain(results, shared | {"criterion": first}, shared | {"criterion": second})
+                gains = gain(results, (loss, first, rule), (loss, second, rule))
                 mean = SkewedMean.of(gains)
                 rows.append(
                     {
-                        **shared,
+                        "loss": loss,
+                        "rule": rule,
                         "first": first,
                         "second": second,
                         **with_interval("difference", gains),
@@ -146,7 +138,7 @@ def luck(results: Results) -> pd.DataFrame:
                     "p_truly_best": oracle.p_value,
                 }
             )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).round(10)  # as in `luck_by_rule`, so that a mean of 2.15 prints alike in both
 
 
 def luck_by_rule(results: Results) -> pd.DataFrame:
@@ -159,7 +151,7 @@ def luck_by_rule(results: Results) -> pd.DataFrame:
         apparent=100 * (folds["test_optimal_on_fold"] - folds["on_fold"]),
         real=100 * (folds["test_optimal_on_truth"] - folds["on_truth"]),
     )
-    means = gaps.groupby(["criterion", "rule", "dataset"], sort=False)[["apparent", "real"]].mean()
+    means = gaps.groupby(["criterion", "rule", "dataset"], sort=False)[["apparent", "real"]].mean().round(10)
     return pd.DataFrame(
         {"criterion": criterion, "rule": rule, "datasets": len(group)}
         | with_interval("apparent_gap", group["apparent"])
@@ -253,10 +245,6 @@ def summarise(results: Results) -> dict[str, pd.DataFrame]:
         "sensitivity": sensitivity,
     }
     return {"table2": table2(results)} | {name: f(results) for name, f in analyses.items() if results.cells}
-
-
-def is_loss(criteria: pd.Series) -> pd.Series:
-    return criteria.isin(PAPER_LOSSES)
 
 
 def _experiment(results: Results, name: str) -> pd.DataFrame:

@@ -1,102 +1,116 @@
-"""From a store to tidy tables. One trajectory is in memory at a time."""
+"""From a store to tidy tables. A worker holds one trajectory in memory at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from vsel_scratch.analysis import paper
+from vsel_scratch.analysis.example import example_run
+from vsel_scratch.analysis.luck import LuckRow, LuckRuleRow, luck_rows
+from vsel_scratch.analysis.own_rules import with_own_rules
 from vsel_scratch.analysis.results import Results
-from vsel_scratch.analysis.selections import Choices, Row, all_choices, named_rule, paper_choices, select_all
-from vsel_scratch.files import atomic_write
-from vsel_scratch.statistics.gap import gap_test
-from vsel_scratch.study import plan
-from vsel_scratch.study.plan import MAIN, PAPER_CRITERIA, PATIENCE, RunKey
+from vsel_scratch.analysis.rows import GapTestRow, MeanRow, RunRow, SelectionRow, in_every_fold
+from vsel_scratch.analysis.selections import all_choices, paper_choices, select_all
+from vsel_scratch.study.plan import (
+    LUCK,
+    LUCK_TRUTH,
+    MAIN,
+    NO_FIT_STOP,
+    ONEHOT,
+    PAPER_CRITERIA,
+    PATIENCE,
+    RunKey,
+)
 from vsel_scratch.study.records import StoredRun
 from vsel_scratch.study.store import Store
-from vsel_scratch.training.rules import Rule, select_epoch
-from vsel_scratch.training.trajectory import Trajectory
-
-_GROUP = ["dataset", "ratio", "loss", "criterion", "rule"]
-_TESTS = ["test", "p_value", "p_normal_approximation", "p_shapiro_on_samples"]
-_MEANS = ["test_accuracy", "best_test_accuracy", "epoch", "halt_epoch", "one_class"]
-_RUN = ["dataset", "ratio", "loss", "fold", "experiment", "kernel", "digest", "epochs_run", "diverged"]
-_STUCK = ["one_class_epochs", "ends_on_one_class", "majority_accuracy"]
-_LUCK = ["selected", "test_optimal", "truly_best"]
+from vsel_scratch.study.workers import InProcess, Workers, map_in_order
+from vsel_scratch.training.rules import Rule
 
 
-def analyse(store: Store, out: Path, own_rules: Mapping[str, Rule] | None = None) -> Results:
-    """Write selections.csv to `out`, and return the tables that summarise it.
+@dataclass
+class _Rows:
+    """What some of a store's runs add to each table."""
+
+    runs: list[RunRow] = field(default_factory=list)
+    damaged: list[RunKey] = field(default_factory=list)
+    selections: list[SelectionRow] = field(default_factory=list)
+    own_selections: list[SelectionRow] = field(default_factory=list)
+    shortened: list[SelectionRow] = field(default_factory=list)
+    means: list[MeanRow] = field(default_factory=list)
+    tests: list[GapTestRow] = field(default_factory=list)
+    extra_tests: list[tuple[str, GapTestRow]] = field(default_factory=list)  # each with its experiment
+    luck: list[LuckRow] = field(default_factory=list)
+    luck_rules: list[LuckRuleRow] = field(default_factory=list)
+
+    def extend(self, other: "_Rows") -> None:
+        for name, rows in vars(self).items():
+            rows += getattr(other, name)
+
+
+def analyse(
+    store: Store, own_rules: Mapping[str, Rule] | None = None, workers: Workers | None = None
+) -> tuple[Results, bytes | None]:
+    """The tidy tables, and the contents of selections.csv unless the runs were cut short.
 
     A cell is tested once all of its folds are stored. If one of its runs has no finite epoch, it fails.
     """
     if own_rules:
         store.require_whole_runs()
-    keys, reader = store.runs(), _Reader(store)
-    shown = (*PAPER_CRITERIA, *store.criteria)
-    p_values: list[tuple] = []
-    rules: list[tuple] = []
-    shortened = _shortened(reader, keys) if store.settings.patience else pd.DataFrame()
-    if not store.settings.patience:
-        with atomic_write(out / "selections.csv") as file:
-            file.write(f"{','.join(Row._fields)}\n".encode())
-            for rows, complete in reader.groups(keys, MAIN, all_choices(own_rules or {}, store.criteria)):
-                papers = [row for row in rows if row.criterion in shown and row.rule in paper.RULES]
-                file.write("".join(f"{','.join(map(str, row))}\n" for row in papers).encode())
-                if complete:
-                    rows, papers = (_in_every_fold(part, store.settings.folds) for part in (rows, papers))
-                    p_values += _tests(papers)
-                    rules += [(*name, *_means(folds)) for name, folds in _by_choice(rows).items()]
-    failed_cells = {(key.dataset, key.ratio) for key in reader.failed}
-    p_values, rules = ([row for row in table if row[:2] not in failed_cells] for table in (p_values, rules))
-    extra = [
-        (experiment, *test)
-        for experiment in (plan.ONEHOT, plan.NO_FIT_STOP)
-        for rows, complete in reader.groups(keys, experiment, paper_choices())
-        if complete
-        for test in _tests([row for row in rows if row.rule in paper.RULES])
+    keys, rows = store.runs(), _Rows()
+    groups = [
+        list(folds)
+        for experiment in (MAIN, ONEHOT, NO_FIT_STOP, LUCK)
+        for _, folds in groupby(
+            (key for key in keys if key.experiment == experiment), lambda key: (key.cell, key.loss)
+        )
     ]
-    datasets = store.manifest["datasets"]
-    columns = ["rows", "n_train", "classes", "features", "gdv", "checksum"]
-    table1 = pd.DataFrame(
-        [(name, *(facts[column] for column in columns)) for name, facts in datasets.items()],
-        columns=["dataset", *columns],
-    )
-    example_key, example = _example(store, [row[:3] for row in p_values])
-    luck, luck_rules = _luck(reader, keys)
-    runs = pd.DataFrame(reader.runs, columns=[*_RUN, *_STUCK])
+    for part in map_in_order(workers or InProcess(), partial(_read_folds, store, own_rules or {}), groups):
+        rows.extend(part)
+    failed = [run for run in rows.runs if run.epochs_run == 0 and run.experiment in (MAIN, PATIENCE)]
+    failed_cells = {(run.dataset, run.ratio) for run in failed}
+    tests = [row for row in rows.tests if (row.dataset, row.ratio) not in failed_cells]
+    means = [row for row in rows.means if (row.dataset, row.ratio) not in failed_cells]
+    datasets, runs = store.manifest["datasets"], _frame(rows.runs, RunRow)
+    example_key, example = example_run(store, tests)
     about = {
         "settings": store.manifest["settings"],
         "history": store.manifest["history"],
         **count_runs(runs[runs["experiment"].isin([MAIN, PATIENCE])], store.settings.epochs),
-        "failed": [str(key) for key in reader.failed],
-        "damaged": [str(key) for key in reader.damaged],
-        "unfinished": len(_requested(store) - {key for key in keys if key not in reader.damaged}),
-        "missing": {
-            name: reason
-            for request in store.manifest["history"]
-            for name, reason in request["missing"].items()
-            if name not in datasets
-        },
+        "failed": [str(RunKey(run.dataset, run.ratio, run.loss, run.fold)) for run in failed],
+        "damaged": [str(key) for key in rows.damaged],
+        "unfinished": len(_requested(store) - (set(keys) - set(rows.damaged))),
+        "missing": _missing(store),
+        "lost_rows": {name: facts["lost_rows"] for name, facts in datasets.items() if facts.get("lost_rows")},
         "duplicates": _duplicates(datasets),
-        "own_rules": list(own_rules or {}),
+        "own_rules": [],
         "example": example_key and example_key._asdict(),
     }
-    return Results(
-        table1,
-        pd.DataFrame(p_values, columns=[*_GROUP, *_TESTS, *_MEANS, "gaps"]),
-        pd.DataFrame(extra, columns=["experiment", *_GROUP, *_TESTS, *_MEANS, "gaps"]),
-        pd.DataFrame(rules, columns=[*_GROUP, *_MEANS]),
-        luck,
-        example,
-        about,
-        runs,
-        luck_rules,
-        shortened,
+    results = Results(
+        table1=pd.DataFrame(
+            [{"dataset": name} | facts for name, facts in datasets.items()],
+            columns=["dataset", "rows", "n_train", "classes", "features", "gdv", "checksum"],
+        ),
+        runs=runs,
+        p_values=_frame(tests, GapTestRow),
+        rules=_frame(means, MeanRow),
+        example=example,
+        about=about,
+        extra_p_values=pd.DataFrame(
+            [(experiment, *test) for experiment, test in rows.extra_tests],
+            columns=["experiment", *GapTestRow._fields],
+        ),
+        luck=_frame(rows.luck, LuckRow),
+        luck_rules=_frame(rows.luck_rules, LuckRuleRow),
+        patience10=_shortened(rows.shortened) if store.settings.patience else pd.DataFrame(),
     )
+    lines = (",".join(map(str, row)) + "\n" for row in (SelectionRow._fields, *rows.selections))
+    selections = None if store.settings.patience else "".join(lines).encode()
+    return with_own_rules(results, rows.own_selections), selections
 
 
 def count_runs(runs: pd.DataFrame, cap: int) -> dict[str, int]:
@@ -104,143 +118,56 @@ def count_runs(runs: pd.DataFrame, cap: int) -> dict[str, int]:
     return {"runs": len(runs), "runs_at_cap": int(at_cap), "diverged": int(diverged)}
 
 
-class _Reader:
-    """Turns the stored runs into selections, and notes how each run ended."""
-
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self.runs: list[tuple] = []
-        self.failed: list[RunKey] = []
-        self.damaged: list[RunKey] = []
-
-    def load(self, key: RunKey) -> StoredRun | None:
-        """A run, unless it is damaged or has no finite epoch."""
-        if (run := self.store.load(key)) is None:
-            self.damaged.append(key)
-            return None
-        trajectory, test = run.trajectory, run.trajectory.test
-        name = key._replace(experiment=PATIENCE) if self.store.settings.patience else key
-        stuck = test.one_class.sum(), test.one_class[-1:].any(), test.support.max() / test.rows
-        self.runs.append(
-            (*name, run.kernel, trajectory.digest(), len(trajectory), trajectory.diverged, *stuck)
-        )
-        if not len(trajectory) and key.experiment == MAIN:
-            self.failed.append(key)
-        return run if len(trajectory) else None
-
-    def groups(
-        self, keys: list[RunKey], experiment: str, choices: Choices
-    ) -> Iterator[tuple[list[Row], bool]]:
-        """For each dataset, ratio and loss: its selections, and whether they cover every fold."""
-        for _, folds in groupby((key for key in keys if key.experiment == experiment), lambda key: key[:3]):
-            rows: list[Row] = []
-            for key in folds:
-                if run := self.load(key):
-                    rows += select_all(key, run, choices)
-            yield rows, len({row.fold for row in rows}) == self.store.settings.folds
+def _read_folds(store: Store, own_rules: Mapping[str, Rule], keys: list[RunKey]) -> _Rows:
+    """The rows of the stored folds of one dataset, ratio, loss and experiment."""
+    rows, experiment, settings = _Rows(), keys[0].experiment, store.settings
+    runs = _sound_runs(store, keys, rows)
+    if settings.patience:
+        choices = paper_choices([f"patience{settings.patience}"])
+        selected = [row for key, run in runs for row in select_all(key, run, choices)]
+        rows.shortened = selected if in_every_fold(selected, settings.folds) else []
+    elif experiment == MAIN:
+        shown, choices, selected = (*PAPER_CRITERIA, *store.criteria), all_choices(store.criteria), []
+        for key, run in runs:
+            selected += select_all(key, run, choices, with_last=True)
+            rows.own_selections += select_all(key, run, dict.fromkeys(shown if own_rules else (), own_rules))
+        rows.selections = [row for row in selected if row.criterion in shown and row.rule in paper.RULES]
+        rows.tests = [GapTestRow.of(folds) for folds in in_every_fold(rows.selections, settings.folds)]
+        rows.means = [MeanRow.of(folds) for folds in in_every_fold(selected, settings.folds)]
+    elif experiment == LUCK:
+        for key, run in runs:
+            twin = key._replace(experiment=LUCK_TRUTH)
+            for _, truth in _sound_runs(store, [twin] if store.path(twin).exists() else [], rows):
+                luck, by_rule = luck_rows(key, run, truth)
+                rows.luck.append(luck)
+                rows.luck_rules += by_rule
+    else:
+        selected = [row for key, run in runs for row in select_all(key, run, paper_choices())]
+        rows.extra_tests = [(experiment, GapTestRow.of(f)) for f in in_every_fold(selected, settings.folds)]
+    return rows
 
 
-def _shortened(reader: _Reader, keys: list[RunKey]) -> pd.DataFrame:
-    """The selections of runs that ended at the last halt. Their test-optimal accuracy is unknown."""
-    rule = f"patience{reader.store.settings.patience}"
-    choices = {criterion: {rule: named_rule(rule)} for criterion in PAPER_CRITERIA}
-    groups = reader.groups(keys, MAIN, choices)
-    table = pd.DataFrame(
-        [row for rows, complete in groups if complete for row in rows if row.rule == rule],
-        columns=Row._fields,
-    )
-    return table.assign(best_test_accuracy=np.nan, best_until_halt=table["best_test_accuracy"])
-
-
-def _in_every_fold(rows: list[Row], folds: int) -> list[Row]:
-    """Without a criterion that only some of the folds have recorded."""
-    return [row for group in _by_choice(rows).values() if len(group) == folds for row in group]
-
-
-def _by_choice(rows: list[Row]) -> dict[tuple, list[Row]]:
-    groups: dict[tuple, list[Row]] = {}
-    for row in rows:
-        groups.setdefault((*row[:3], row.criterion, row.rule), []).append(row)
-    return groups
-
-
-def _means(folds: list[Row]) -> list[float]:
-    return [sum(getattr(row, name) for row in folds) / len(folds) for name in _MEANS]
-
-
-def _tests(rows: list[Row]) -> Iterator[tuple]:
-    """The paper's test as we read it, and its p under the two other readings."""
-    for name, folds in _by_choice(rows).items():
-        pairs = [row.test_accuracy for row in folds], [row.best_test_accuracy for row in folds]
-        ours = gap_test(*pairs)
-        approximate = gap_test(*pairs, exact=False) if ours.test == "wilcoxon" else ours
-        on_samples = gap_test(*pairs, normality_of_gaps=False)
-        gaps = sum(row.test_accuracy < row.best_test_accuracy for row in folds)
-        yield (*name, ours.test, ours.p_value, approximate.p_value, on_samples.p_value, *_means(folds), gaps)
-
-
-def _luck(reader: _Reader, keys: list[RunKey]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Epochs of each run, scored on the small test fold and on the large second test set.
-
-    The first table has CE's post-hoc epoch and the best ones; the second has every criterion and rule.
-    """
-    rows, choices, all_rules = [], [], all_choices({})
+def _sound_runs(store: Store, keys: list[RunKey], rows: _Rows) -> Iterator[tuple[RunKey, StoredRun]]:
+    """The runs that are undamaged and have a finite epoch. How each run ended is noted in `rows`."""
     for key in keys:
-        twin = key._replace(experiment=plan.LUCK_TRUTH)
-        small = reader.load(key) if key.experiment == plan.LUCK and twin in keys else None
-        large = small and reader.load(twin)
-        if small and large:
-            fold, truth = small.trajectory.test.accuracy, large.trajectory.test.accuracy
-            selected = [select_epoch(small.trajectory.curves.ce) - 1]
-            # Many epochs tie for best on a small fold. The earliest is undertrained, so all of them count.
-            epochs = [selected, fold == fold.max(), truth == truth.max()]
-            scores = [part[chosen].mean() for part in (fold, truth) for chosen in epochs]
-            name = key.dataset, key.ratio, key.fold
-            rows.append((*name, small.trajectory.test.rows, large.trajectory.test.rows, *scores))
-            for row in select_all(key, small, all_rules):
-                choices.append(
-                    (*name, row.criterion, row.rule, row.epoch, row.test_accuracy, truth[row.epoch - 1])
-                )
-    run, scores_of = (
-        ["dataset", "ratio", "fold"],
-        [f"{e}_on_{part}" for part in ("fold", "truth") for e in _LUCK],
-    )
-    return (
-        pd.DataFrame(rows, columns=[*run, "n_test", "n_truth", *scores_of]),
-        pd.DataFrame(choices, columns=[*run, "criterion", "rule", "epoch", "on_fold", "on_truth"]),
-    )
+        if (run := store.load(key)) is None:
+            rows.damaged.append(key)
+            continue
+        rows.runs.append(
+            RunRow.of(key._replace(experiment=PATIENCE) if store.settings.patience else key, run)
+        )
+        if len(run.trajectory):
+            yield key, run
 
 
-def _example(store: Store, groups: list[tuple]) -> tuple[RunKey | None, pd.DataFrame]:
-    """The run for Figures 1 to 3, chosen without a look at any test curve.
+def _frame(rows: Iterable[tuple], kind: Any) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=kind._fields)
 
-    It is the first in which a patience of 10 and post-hoc selection keep different epochs, going fold by
-    fold from the dataset of median GDV to ever more separable ones, and then round again. The loss is the
-    first, and the ratio that nearest 1. If no run has such a difference, it is the first of all.
-    """
-    columns = ["epoch", "train_loss", "train_accuracy", "ce", "accuracy", "test_accuracy"]
-    if not groups:
-        return None, pd.DataFrame(columns=columns)
-    loss = min((group[2] for group in groups), key=lambda name: (name != "ce", name))
-    ratio = plan.ratio_nearest_one(tuple(group[1] for group in groups if group[2] == loss))
-    names = {group[0] for group in groups if group[1:] == (ratio, loss)}
-    by_gdv = sorted(names, key=lambda name: (-store.manifest["datasets"][name]["gdv"], name))
-    middle, folds = len(by_gdv) // 2, range(1, store.settings.folds + 1)
-    keys = [RunKey(name, ratio, loss, fold) for name in by_gdv[middle:] + by_gdv[:middle] for fold in folds]
 
-    def trajectory(key: RunKey) -> Trajectory:
-        run = store.load(key)
-        assert run is not None  # it was read a moment ago
-        return run.trajectory
-
-    def rules_differ(key: RunKey) -> bool:
-        ce = trajectory(key).curves.ce
-        return select_epoch(ce, 10) != select_epoch(ce)
-
-    key = next(filter(rules_differ, keys), keys[0])
-    curves, test = trajectory(key).curves, trajectory(key).test
-    values = curves.train_loss, curves.train_accuracy, curves.ce, curves.validation.accuracy, test.accuracy
-    return key, pd.DataFrame(np.column_stack([np.arange(1, len(curves) + 1), *values]), columns=columns)
+def _shortened(rows: list[SelectionRow]) -> pd.DataFrame:
+    """A run that ended at the last halt has no test-optimal accuracy, only its best until then."""
+    table = _frame(rows, SelectionRow)
+    return table.assign(best_test_accuracy=np.nan, best_until_halt=table["best_test_accuracy"])
 
 
 def _requested(store: Store) -> set[RunKey]:
@@ -252,6 +179,16 @@ def _requested(store: Store) -> set[RunKey]:
         for ratio in request["ratios"]
         for loss in request["losses"]
         for fold in range(1, store.settings.folds + 1)
+    }
+
+
+def _missing(store: Store) -> dict[str, str]:
+    """The tables that were asked for and never had, with the reasons."""
+    return {
+        name: reason
+        for request in store.manifest["history"]
+        for name, reason in request["missing"].items()
+        if name not in store.manifest["datasets"]
     }
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from vsel_scratch.cli.arguments import at_least, name_or_function, names, numbers, positive_number
 
 if TYPE_CHECKING:
-    from vsel_scratch.replication import Opening
+    from vsel_scratch.study.orchestration import Forecast
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -27,7 +27,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         metavar="quick|paper|patience",
         help="the grid that other flags change (quick)",
     )
-    add("--datasets", type=names, metavar="A,B", help="slugs from the catalog")
+    add("--datasets", type=names, metavar="A,B", help="names of built-in tables, or of those in --data-dir")
     add("--ratios", type=numbers, metavar="1,5", help="parameters per training row")
     add(
         "--losses",
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
     options = {name: value for name, value in vars(args).items() if name not in ("run", "no_fit_stop")}
     for name in ("losses", "criteria"):
         options[name] = options[name] and [name_or_function(text) for text in options[name]]
-    done = replicate(**options, fit_stop=not args.no_fit_stop, announce=_print_opening)
+    done = replicate(**options, fit_stop=not args.no_fit_stop, announce=_print_forecast)
     if done is None:
         return 0
     if done.unfinished:
@@ -74,21 +74,28 @@ def run(args: argparse.Namespace) -> int:
     return 1 if done.failed else 0
 
 
-def _print_opening(opening: Opening) -> None:
-    plan, missing, cores = opening.plan, opening.missing, opening.cores
-    grid = {"datasets": opening.datasets, "ratios": len(plan.ratios), "losses": len(plan.losses)}
+def _print_forecast(forecast: Forecast) -> None:
+    from vsel_scratch.study.plan import BALANCED_UP_TO
+
+    plan, missing, cores = forecast.plan, forecast.missing, forecast.cores
+    grid = {"datasets": forecast.datasets, "ratios": len(plan.ratios), "losses": len(plan.losses)}
     grid["folds"] = plan.settings.folds
-    extra = opening.runs - math.prod(grid.values())
-    seconds = opening.estimate.core_seconds / cores + opening.estimate.report_seconds
+    extra = forecast.runs - math.prod(grid.values())
+    cost = forecast.estimate
+    seconds = (cost.balanced_seconds + cost.other_seconds) / cores + cost.report_seconds
     print(
-        f"Runs: {opening.runs:,} = {' x '.join(f'{count} {name}' for name, count in grid.items())}"
+        f"Runs: {forecast.runs:,} = {' x '.join(f'{count} {name}' for name, count in grid.items())}"
         f"{f' + {extra:,} extra' if extra else ''}, of up to {plan.settings.epochs:,} epochs; "
-        f"{opening.runs - opening.to_do:,} stored, {opening.to_do:,} to do"
+        f"{forecast.runs - forecast.to_do:,} stored, {forecast.to_do:,} to do"
     )
     for reason in dict.fromkeys(missing.values()):
         print(f"Missing: {', '.join(name for name in missing if missing[name] == reason)}: {reason}")
     print(f"Estimated time: {_duration(seconds)} on {cores} core{'s' * (cores > 1)}")
-    print(f"Estimated disk: {opening.estimate.disk_bytes / 1e6:,.0f} MB in {opening.out}")
+    if cost.balanced_seconds and cost.other_seconds:
+        print(
+            f"  The balanced set (r up to {BALANCED_UP_TO}) comes first: {_duration(cost.balanced_seconds / cores)}"
+        )
+    print(f"Estimated disk: {cost.disk_bytes / 1e6:,.0f} MB in {forecast.out}")
     print(
         "To ask for less: --hours, --datasets, --ratios or --epochs. After Ctrl-C, the same command resumes."
     )

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
     results = Results.load(PUBLISHED)
     tables, missing = gather_tables(args.datasets, args.data_dir)
-    checksums = results.table1.set_index("dataset")["checksum"].dropna()
+    checksums = results.table1.set_index("dataset")["checksum"]
     for name, table in tables.items():
         if checksums.get(name, table.checksum()) != table.checksum():
             missing[name] = "this copy differs from the one that we trained on, so no run could be equal"
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"{cell.dataset}, r = {cell.ratio:g}: {cell.equal} of {cell.runs} {kind} are equal", flush=True)
         cells.append(cell)
     if not cells:
-        raise InputError("no run of these datasets and ratios is published with a digest")
+        raise InputError("no run of these datasets and ratios is published")
     if all(cell.equal == cell.runs for cell in cells):
         print("Equal, bit for bit.")
         return 0

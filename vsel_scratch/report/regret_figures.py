@@ -1,5 +1,8 @@
 """The figures beyond the paper: what each rule loses, what patience buys, and how much is luck."""
 
+from itertools import cycle
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -7,7 +10,17 @@ from matplotlib.figure import Figure
 from vsel_scratch.analysis import paper
 from vsel_scratch.analysis.paper import label
 from vsel_scratch.analysis.selections import PATIENCES
-from vsel_scratch.report.style import BLUE, CRITERION_STYLES, GREY, INK, ORANGE, PURPLE, log_scale
+from vsel_scratch.report.style import (
+    BLUE,
+    CRITERION_STYLES,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PURPLE,
+    VERMILION,
+    log_scale,
+)
 
 _MARKERS = {"ce": "o", "closs": "^", "poly1": "D", "accuracy": "s"}
 
@@ -82,4 +95,40 @@ def luck_by_dataset(luck: pd.DataFrame) -> Figure:
         ylim=(-0.6, len(rows) - 0.4),
     )
     figure.legend(loc="outside upper center", ncols=3)
+    return figure
+
+
+def accuracy_by_epochs(comparison: pd.DataFrame, loss: str, own_rules: list[str]) -> Figure:
+    """A panel for each criterion, with a point for each rule."""
+    table = comparison[comparison["loss"] == loss]
+    criteria = table["criterion"].unique()
+    rows = (len(criteria) + 1) // 2
+    figure = Figure(figsize=(9, 0.6 + 3 * rows), layout="constrained")
+    patience = [*(f"patience{t}" for t in PATIENCES), "posthoc"]
+    for position, criterion in enumerate(criteria, start=1):
+        axes = figure.add_subplot(rows, 2, position)
+        points = table[table["criterion"] == criterion].set_index("rule")[["epochs", "accuracy"]]
+        line, others = (
+            points.reindex(patience).dropna(),
+            points.drop([*patience, *own_rules], errors="ignore"),
+        )
+        axes.plot(*line.to_numpy().T, "o-", color=BLUE, markersize=4, label="Patience, and post hoc")
+        axes.plot(*others.to_numpy().T, ".", color=GREY, label="Other built-in rules")
+        for rule in paper.RULES:
+            offset = {"xytext": (4, -10), "textcoords": "offset points"}
+            axes.annotate(label(rule), tuple(points.loc[rule]), size=7.5, color=BLUE, **offset)
+        for rule, colour, marker in zip(
+            own_rules, cycle((VERMILION, GREEN, PURPLE)), cycle("*DPX"), strict=False
+        ):
+            style: dict[str, Any] = {"color": colour, "markersize": 12 if marker == "*" else 7}
+            axes.plot(*points.reindex([rule]).to_numpy().T, marker, label=label(rule), **style)
+        axes.set(
+            title=f"Monitoring {label(criterion)}",
+            xlabel="Mean epochs spent",
+            ylabel="Mean test accuracy (%)",
+        )
+        log_scale(axes.xaxis)
+        axes.margins(0.12)
+        axes.grid()
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure

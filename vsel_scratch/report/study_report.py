@@ -1,86 +1,70 @@
-"""Write a study's summary tables, figures and `report.html` from its tidy tables."""
+"""Write a study's tables, figures and `report.html` from its results."""
 
-from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import asdict
-from functools import partial
-from pathlib import Path
 
-import matplotlib
 import pandas as pd
-from matplotlib.figure import Figure
 
-from vsel_scratch.analysis import advice, claims, paper, shortened, summaries
-from vsel_scratch.analysis.results import Results, write_csv
-from vsel_scratch.files import atomic_write
-from vsel_scratch.report import acceptance_figures, curve_figures, regret_figures
-from vsel_scratch.report.html import png_uri, write_page
-from vsel_scratch.report.style import STYLE, one_note_on_glyphs, render
+from vsel_scratch.analysis import advice, balance, claims, paper, shortened, summaries
+from vsel_scratch.analysis.results import Results, as_csv
+from vsel_scratch.analysis.rule_comparison import compare_rules
+from vsel_scratch.errors import warn
+from vsel_scratch.outputs import Outputs
+from vsel_scratch.report import study_figures, text_tables
+from vsel_scratch.report.acceptance_figures import with_most_ratios
+from vsel_scratch.report.html import png_uri, render_page
+from vsel_scratch.report.tex import tex_files
 from vsel_scratch.statistics.comparisons import SkewedMean
 from vsel_scratch.study import plan
+from vsel_scratch.study.workers import Workers
 
 
-def write_report(results: Results, out: Path) -> dict[str, pd.DataFrame]:
-    """Returns the summary tables, by the names of their files."""
+def write_report(results: Results, outputs: Outputs, workers: Workers) -> dict[str, pd.DataFrame]:
+    """Returns the summary tables, by the names of their files. The workers draw while those are computed."""
+    drawing: dict[str, Future[study_figures.Drawn]] = {}
+
+    def start(figures: dict[str, study_figures.Drawing]) -> None:
+        drawing.update({name: workers.submit(study_figures.draw, figure) for name, figure in figures.items()})
+
+    if results.cells:
+        start(study_figures.paper_figures(results))
     tables = summaries.summarise(results) | shortened.summarise(results)
     tables["claims"] = pd.DataFrame(map(asdict, claims.judge_claims(results)))
+    if results.cells:
+        tables |= {"rule_comparison": compare_rules(results)} | balance.summarise(results)
+        start(study_figures.summary_figures(results, tables))
+        for name, text in tex_files(results, tables).items():
+            outputs.write(name, text)
     for name, table in tables.items():
         if len(table.columns):
-            write_csv(table, out / f"{name}.csv")
-    (out / "figures").mkdir(exist_ok=True)
-    with matplotlib.rc_context(STYLE), one_note_on_glyphs():
-        figures = {
-            name: _save(draw(), out / "figures" / name) for name, draw in _figures(results, tables).items()
-        }
-    write_page(
-        out / "report.html",
+            outputs.write(f"{name}.csv", as_csv(table))
+    figures = {name: future.result() for name, future in drawing.items()}
+    for message in dict.fromkeys(message for figure in figures.values() for message in figure.warnings):
+        warn(message)
+    for name, figure in figures.items():
+        outputs.write(f"figures/{name}.png", figure.png)
+        outputs.write(f"figures/{name}.pdf", figure.pdf)
+    outputs.write(
+        "report.html", _page(results, tables, {name: png_uri(f.png) for name, f in figures.items()})
+    )
+    return tables
+
+
+def _page(results: Results, tables: dict[str, pd.DataFrame], figures: dict[str, str]) -> str:
+    return render_page(
         "study.html",
         results=results,
         about=results.about,
         tables=tables,
         figures=figures,
         advice=advice.advise(results, tables["regret"]) if results.cells else [],
-        heatmap_name=heatmap_name,
-        same_tables=acceptance_figures.same_tables,
-        show_mean=lambda values: summaries.show(SkewedMean.of(values)),
+        balance=balance,
         paper=paper,
         plan=plan,
+        text_tables=text_tables,
+        heatmap_name=study_figures.heatmap_name,
+        with_most_ratios=with_most_ratios,
+        show_mean=lambda values: summaries.show(SkewedMean.of(values)),
         label=paper.label,
-        criterion_labels=[paper.label(criterion) for criterion in results.criteria],
         margin=summaries.MARGIN,
     )
-    return tables
-
-
-def heatmap_name(loss: str, rule: str) -> str:
-    return f"figure{4 + paper.RULES.index(rule)}" if loss == "ce" else f"appendix_{loss}_{rule}"
-
-
-def _figures(results: Results, tables: dict[str, pd.DataFrame]) -> dict[str, Callable[[], Figure]]:
-    if not results.cells:
-        return {}
-    figures: dict[str, Callable[[], Figure]] = {
-        "figure1": partial(curve_figures.loss_and_accuracy, results.example),
-        "figure2": partial(curve_figures.patience_and_posthoc, results.example),
-        "figure3": partial(curve_figures.selected_and_optimal, results.example),
-        "figure7": partial(acceptance_figures.acceptance_by_ratio, results),
-        "figure8": partial(acceptance_figures.acceptance_by_alpha, results),
-        "regret": partial(regret_figures.regret_by_rule, tables["regret"], results.criteria),
-        "patience": partial(regret_figures.accuracy_by_patience, tables["regret"], results.losses[0]),
-    }
-    for loss in results.losses:
-        for rule in paper.RULES:
-            figures[heatmap_name(loss, rule)] = partial(
-                acceptance_figures.p_value_heatmaps, results, loss, rule
-            )
-    if len(tables["luck_by_dataset"]):
-        figures["luck"] = partial(regret_figures.luck_by_dataset, tables["luck_by_dataset"])
-    return figures
-
-
-def _save(figure: Figure, stem: Path) -> str:
-    """Write a PNG for the screen and a PDF for print. Returns the PNG for the page."""
-    png, pdf = render(figure, "png", "pdf")
-    for suffix, data in ((".png", png), (".pdf", pdf)):
-        with atomic_write(stem.with_suffix(suffix)) as file:
-            file.write(data)
-    return png_uri(png)

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from vsel_scratch.files import DATA
 from vsel_scratch.network.mlp import MLP
 from vsel_scratch.network.record import BATCH
 from vsel_scratch.study.plan import (
+    BALANCED_UP_TO,
     LUCK,
     LUCK_ROWS,
     LUCK_TRUTH,
@@ -26,7 +27,6 @@ from vsel_scratch.study.plan import (
     Facts,
     Plan,
     RunKey,
-    Settings,
     hidden_units,
 )
 from vsel_scratch.training.engine import SGD
@@ -35,7 +35,7 @@ from vsel_scratch.training.run import Run
 MAX_PARAMETERS = 50_000_000  # the paper's largest network has 765,000
 # Work is counted in floating-point operations, with all else at what it costs beside them.
 _WORK_PER_RUN, _WORK_PER_STORED_EPOCH = 5e8, 1.5e5
-_WORK_PER_NUMPY_BATCH, _PROBES = 6e6, 8
+_WORK_PER_NUMPY_BATCH = 6e6
 _SECONDS_PER_CELL = 8e-8  # of a table, to encode and scale it for a run
 _REPORT_SECONDS, _REPORT_SECONDS_PER_RUN, _REPORT_SECONDS_PER_EPOCH = 15.0, 6e-3, 1.5e-6
 
@@ -77,18 +77,18 @@ def _published_epochs() -> dict[tuple[str, str, str], dict[float, Ints]]:
     return dict(epochs)
 
 
-def expected_epochs(key: RunKey, shape: Shape, settings: Settings) -> float:
+def expected_epochs(key: RunKey, shape: Shape, plan: Plan) -> float:
     """Whether a table is ever fitted cannot be told from its shape, so the published runs are asked first."""
-    if not settings.patience and (not settings.fit_stop or key.experiment == NO_FIT_STOP):
+    settings = plan.settings
+    patience = 50 if plan.until else settings.patience  # a guess at what a user's rules will need
+    if not patience and (not settings.fit_stop or key.experiment == NO_FIT_STOP):
         return settings.epochs
-    known = _published_epochs().get(
-        (PATIENCE if settings.patience else key.experiment, key.dataset, key.loss)
-    )
+    known = _published_epochs().get((PATIENCE if patience else key.experiment, key.dataset, key.loss))
     if known:
         nearest = min(known, key=lambda ratio: abs(math.log(ratio / key.ratio)))
         return float(np.minimum(known[nearest], settings.epochs).mean())
-    if settings.patience:
-        return min(settings.epochs, 50 * settings.patience)
+    if patience:
+        return min(settings.epochs, 50 * patience)
     # Some tables are fitted early and most never are.
     updates = 0 if key.loss == "closs" else settings.epochs * shape.n_train / BATCH
     return settings.epochs * (1 - 0.4 * min(1, updates / 50_000))
@@ -102,13 +102,14 @@ def epoch_work(key: RunKey, shape: Shape, plan: Plan) -> float:
 
 def run_work(key: RunKey, table: Facts, plan: Plan) -> float:
     shape = Shape.of(key, table)
-    epochs = expected_epochs(key, shape, plan.settings)
+    epochs = expected_epochs(key, shape, plan)
     return _WORK_PER_RUN + epochs * (epoch_work(key, shape, plan) + _WORK_PER_STORED_EPOCH)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    core_seconds: float
+    balanced_seconds: float  # of one core, for the runs up to BALANCED_UP_TO
+    other_seconds: float
     report_seconds: float
     disk_bytes: float
 
@@ -116,27 +117,41 @@ class Estimate:
 def estimate(
     work: Mapping[RunKey, float], facts: Mapping[str, Facts], plan: Plan, stored_runs: int
 ) -> Estimate:
-    """Time the kernel on the shapes that the work mostly goes to, and scale up."""
-    settings = plan.settings
-    keys = sorted(work, key=lambda key: work[key])
-    shapes = [Shape.of(key, facts[key.dataset]) for key in keys]
-    epochs = [expected_epochs(key, shape, settings) for key, shape in zip(keys, shapes, strict=True)]
-    seconds = 0.0
-    if keys:
-        cumulative = np.cumsum([work[key] for key in keys])
-        probes = np.searchsorted(cumulative, cumulative[-1] * (np.arange(_PROBES) + 0.5) / _PROBES)
-        seconds = float(
-            cumulative[-1] * np.mean([_seconds_per_work(keys[i], shapes[i], plan) for i in probes])
-        )
-    seconds += _SECONDS_PER_CELL * sum(facts[key.dataset].rows * facts[key.dataset].features for key in keys)
-    per_run = _REPORT_SECONDS_PER_RUN + _REPORT_SECONDS_PER_EPOCH * settings.epochs
-    disk = sum(
-        4000 + count * (12 + 0.15 * shape.classes) for count, shape in zip(epochs, shapes, strict=True)
+    """The time and disk that this work needs on this machine."""
+    balanced = {key: work[key] for key in work if key.ratio <= BALANCED_UP_TO}
+    others = {key: work[key] for key in work if key not in balanced}
+    per_run = _REPORT_SECONDS_PER_RUN + _REPORT_SECONDS_PER_EPOCH * plan.settings.epochs
+    shapes = {key: Shape.of(key, facts[key.dataset]) for key in work}
+    disk = sum(4000 + expected_epochs(key, s, plan) * (12 + 0.15 * s.classes) for key, s in shapes.items())
+    return Estimate(
+        training_seconds(balanced, facts, plan),
+        training_seconds(others, facts, plan),
+        _REPORT_SECONDS + per_run * (len(work) + stored_runs),
+        disk + 4e6,
     )
-    return Estimate(seconds, _REPORT_SECONDS + per_run * (len(keys) + stored_runs), disk + 4e6)
 
 
-def _seconds_per_work(key: RunKey, shape: Shape, plan: Plan) -> float:
+def training_seconds(
+    work: Mapping[RunKey, float],
+    facts: Mapping[str, Facts],
+    plan: Plan,
+    probes: int = 6,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
+    """Time the kernel on a few of the shapes that the work mostly goes to, and scale up."""
+    if not work:
+        return 0.0
+    keys = sorted(work, key=lambda key: work[key])
+    cumulative = np.cumsum([work[key] for key in keys])
+    timed = [
+        keys[i] for i in np.searchsorted(cumulative, cumulative[-1] * (np.arange(probes) + 0.5) / probes)
+    ]
+    speeds = [_seconds_per_work(key, Shape.of(key, facts[key.dataset]), plan, clock) for key in timed]
+    cells = sum(facts[key.dataset].rows * facts[key.dataset].features for key in keys)
+    return float(cumulative[-1] * np.mean(speeds) + _SECONDS_PER_CELL * cells)
+
+
+def _seconds_per_work(key: RunKey, shape: Shape, plan: Plan, clock: Callable[[], float]) -> float:
     """All the rows are used if that is quick enough, since a table that outgrows the cache is slower."""
     share = min(1, max(1e9 / epoch_work(key, shape, plan), 2 * BATCH / shape.n_train))
     sample = shape._replace(
@@ -152,6 +167,6 @@ def _seconds_per_work(key: RunKey, shape: Shape, plan: Plan) -> float:
     )
     work = epoch_work(key, sample, plan)
     run.advance(1)
-    started = time.perf_counter()
+    started = clock()
     run.advance(int(min(1e9 / work, plan.settings.epochs)) + 1)
-    return (time.perf_counter() - started) / (max(1, run.epochs - 1) * work)
+    return (clock() - started) / (max(1, run.epochs - 1) * work)

@@ -27,13 +27,13 @@ from vsel_scratch.training.engine import SGD
 from vsel_scratch.training.run import Run
 
 VALIDATION_SHARE = 0.15
-_PAPERS = Plan()
+_PAPER_PLAN = Plan()
 MAX_CELLS = 200_000_000  # rows × encoded columns; the paper's largest table has 5 million
 # Each use of randomness has a stream of its own, and none depends on the loss or on other runs.
 _FOLDS, _HOLDOUT, _WEIGHTS, _BATCHES, _SAMPLE = range(5)
 
 
-def prepare_run(table: Table, key: RunKey, settings: Settings, plan: Plan = _PAPERS) -> Run:
+def prepare_run(table: Table, key: RunKey, settings: Settings, plan: Plan = _PAPER_PLAN) -> Run:
     """A run at epoch 0: a pure function of the table's contents, the key and the settings.
 
     `plan` supplies the user's own losses and criteria, if there are any.
@@ -84,7 +84,6 @@ def describe(table: Table, settings: Settings) -> Facts:
         raise InputError(f"{table.name}: {error}") from error
     for name, count in zip(table.categorical_names, levels, strict=True):
         if count > max(20, len(table) / 2):
-            message = f"{table.name}: column {name!r} has {count} levels; if it is an identifier, drop it"
-            warn(message)
+            warn(f"{table.name}: column {name!r} has {count} levels; if it is an identifier, drop it")
     warn_of_rare_classes(np.array(table.classes), table.labels, settings.folds, prefix=f"{table.name}: ")
     return Facts(len(table), len(train), len(table.classes), features, table.checksum())

@@ -12,9 +12,11 @@ from vsel_scratch.network.losses import LOSSES, Loss
 from vsel_scratch.training.criteria import CRITERIA, OF_LOGITS, OfLogits, to_record
 from vsel_scratch.training.engine import SGD
 from vsel_scratch.training.functions import check_loss, fingerprint, name_of, probe, score_logits
+from vsel_scratch.training.rules import Rule
 from vsel_scratch.training.run import ENGINES
 
 PAPER_RATIOS = (0.3, 0.5, 0.7, 0.8, 1.0, 1.2, 5.0, 10.0, 50.0)
+BALANCED_UP_TO = 1.2  # every table is trained at the ratios up to this one before any at a costlier ratio
 PAPER_LOSSES = ("ce", "closs", "poly1")
 PAPER_CRITERIA = (*PAPER_LOSSES, "accuracy")
 PAPER_DATASETS = 52
@@ -93,6 +95,7 @@ class Plan:
     own_losses: Mapping[str, Loss] = field(default_factory=dict)  # the functions behind further names
     recorded: Mapping[str, OfLogits] = field(default_factory=dict)  # those criteria that need a curve
     engine: str | None = None
+    until: tuple[Rule, ...] = ()  # a run pauses once all of these have halted under the paper's four criteria
 
     def __post_init__(self) -> None:
         for name in ("datasets", "ratios", "losses"):

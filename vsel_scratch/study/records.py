@@ -13,6 +13,7 @@ from vsel_scratch.network.mlp import MLP
 from vsel_scratch.network.record import Log
 from vsel_scratch.study.plan import RunKey, Settings
 from vsel_scratch.training.engine import Checkpoint
+from vsel_scratch.training.run import Run
 from vsel_scratch.training.trajectory import Counts, Curves, Trajectory
 
 _CURVES = ("train_loss", "train_accuracy", "ce", "closs", "poly1")
@@ -28,6 +29,10 @@ class StoredRun:
     n_train: int
     kernel: str = _FIRST_KERNEL
     origin: str = ""  # empty in format 1
+
+    @classmethod
+    def of(cls, run: Run, origin: str = "") -> "StoredRun":
+        return cls(run.trajectory, int(np.sum(run.hidden)), len(run.state.order), run.kernel, origin)
 
 
 def origin_of(key: RunKey, settings: Settings, checksum: str) -> str:

@@ -7,18 +7,22 @@ import pickle
 import signal
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import cloudpickle
 
+from vsel_scratch.cores import available_cores
 from vsel_scratch.datasets.table import Table
-from vsel_scratch.errors import InputError
+from vsel_scratch.errors import InputError, whole_number
 from vsel_scratch.windows import use_utf8_streams
+
+Result = TypeVar("Result")
 
 
 class Workers(Protocol):
@@ -34,8 +38,28 @@ class Workers(Protocol):
         """Abandon the unfinished jobs."""
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def count_jobs(jobs: int | None) -> int:
+    """None means one job for each core."""
+    if jobs is not None and whole_number("jobs", jobs) < 1:
+        raise InputError(f"jobs must be at least 1, or None for every core; got {jobs}")
+    return int(jobs or available_cores())
+
+
+def open_workers(jobs: int, scheduler: str | None = None) -> "closing[Workers]":
+    """The workers to use in a `with` block. A process starts only when it has a job to do."""
+    return closing(Cluster(scheduler) if scheduler else Processes(jobs) if jobs > 1 else InProcess())
+
+
+def map_in_order(
+    workers: Workers, function: Callable[[Any], Result], items: Iterable[Any]
+) -> Iterator[Result]:
+    """`map`, with as many calls under way as the workers can take."""
+    running: deque[Future] = deque()
+    for item in items:
+        running.append(workers.submit(function, item))
+        if len(running) >= workers.capacity():
+            yield running.popleft().result()
+    yield from (future.result() for future in running)
 
 
 class InProcess:
