@@ -1,0 +1,160 @@
+"""One notebook from start to verdict. This runs the user's code, so `tracer.py` calls it in a guarded process."""
+
+import re
+import time
+from collections.abc import Callable, Iterable
+from copy import copy
+from pathlib import Path
+
+from vsel_scratch.tracing import audited, observed
+from vsel_scratch.tracing.alterations import FAR, NEAR, Alteration
+from vsel_scratch.tracing.experiments import by_test_set, experiment
+from vsel_scratch.tracing.findings import Finding, Trace
+from vsel_scratch.tracing.program import Place, Program
+from vsel_scratch.tracing.record import Record, Source
+from vsel_scratch.tracing.recorder import Recorder
+from vsel_scratch.tracing.tables import Memory
+from vsel_scratch.tracing.splits import Evaluation, evaluations_of, final_evaluations, sources_of
+from vsel_scratch.tracing.surroundings import Surroundings
+
+MOST_TEST_SETS = 3  # that get an experiment each
+PREPARES = re.compile(r"fit_transform|fit_resample|fit_sample|\.transform\(|fillna|resample\(")
+MORE_TIME = "Allow more time with --timeout."
+CURES = {
+    "ModuleNotFoundError": "Install that package where vsel runs.",
+    "FileNotFoundError": "Put that file beside the notebook, or give its folder with --data.",
+    "using the network": "Allow the download with --allow-network, or put the file beside the notebook.",
+}
+
+
+def examine(
+    path: Path, folders: list[Path], scratch: Path, seconds: float, report: Callable[..., object]
+) -> Trace:
+    """`report` is told how far each run has come, and what has been found so far."""
+    program, trace, end = Program(path), Trace(path.name), time.monotonic() + seconds
+    memory = Memory(Surroundings(program, folders, scratch))
+    sources = memory.sources.values()
+
+    def run(alteration: Alteration | None = None) -> Record:
+        what = "first" if alteration is None else alteration.what or "control"
+        title = f"{'features' if what in (FAR, NEAR) else what} run"
+        # The first run leaves time for the others, which do not repeat its slow fits.
+        allowed = (end - time.monotonic()) * (1 if alteration else 0.5)
+        return Recorder(memory, alteration).run(
+            allowed, lambda i: report((title, i, len(program.statements)))
+        )
+
+    first = memory.first = run()
+    places = [Place(each.cell, each.line, each.code) for each in program.statements]
+    trace.failed = [Finding.at(places[i], "error", error[:300]) for i, error in first.failures.items()]
+    evaluations = evaluations_of(first)
+    final = final_evaluations(evaluations, sources)
+    trace.add(
+        observed.trained_on_test(evaluations, final, all_ran=not first.failures and first.unfinished is None)
+    )
+
+    # Models that share their tables share their leaks, and a long loop is judged by its ends.
+    distinct = list({(*each.fit.inputs, each.input): each for each in reversed(final)}.values())[::-1]
+    distinct = distinct[:15] + distinct[15:][-15:]
+    early = [
+        (each, step, finding) for each in distinct for step, finding in observed.early_transformers(each)
+    ]
+    for each in distinct:
+        trace.add([*observed.resampling(each, sources), *observed.refitted_transformers(each)])
+    groups = by_test_set(final)
+    for group in groups[:MOST_TEST_SETS]:
+        trace.add(audited.copies(group[0], sources))
+    so_far = copy(trace)
+    so_far.add(finding for _, _, finding in early)
+    report(so_far)
+
+    untested = []
+    for group in groups[:MOST_TEST_SETS]:
+        outcome = experiment(group, evaluations, sources, run)
+        # A transformer whose result changed, while the model's input did not, made a column that is not used.
+        early = [
+            (e, step, f)
+            for e, step, f in early
+            if not (e in outcome.unchanged and step.key in outcome.changed)
+        ]
+        trace.add([*outcome.findings, *audited.groups_and_giveaways(group[0], sources)])
+        trace.followed.append(_followed(group, sources, altered=not outcome.untested))
+        untested += outcome.untested
+    trace.add(finding for _, _, finding in early)
+    trace.followed += [_followed(group, sources, altered=False) for group in groups[MOST_TEST_SETS:]]
+
+    if first.unfinished is not None:
+        trace.cause, trace.cure = (
+            f"Time ran out in {places[first.unfinished]}, and nothing after it ran.",
+            MORE_TIME,
+        )
+    elif not final and not trace.findings:
+        trace.cause, trace.cure = _why_no_test(trace, first, evaluations)
+    elif skipped := next((each for each in trace.failed if _could_hide_a_leak(each, places, final)), None):
+        trace.cause, trace.cure = _failure(skipped, "A step of the preparation did not run")
+    elif untested:
+        trace.cause = untested[0]
+        trace.cure = (
+            MORE_TIME if "time ran out" in untested[0] else "Test the procedure with `assert_no_leak`."
+        )
+    elif lost := next(
+        (each for group in groups for each in _one_sided(group[0], sources) if each.lost), None
+    ):
+        trace.cause = f"Some rows could be followed back only as far as {lost.name}."
+        trace.cure = "Keep the rows in pandas or NumPy from the file to the model."
+    return trace
+
+
+def _one_sided(evaluation: Evaluation, sources: Iterable[Source]) -> list[Source]:
+    """The tables that gave only training rows, or only test rows."""
+    train, test = sources_of(evaluation.train, sources), sources_of(evaluation.test, sources)
+    return [each for each in sources if (each in train) != (each in test)]
+
+
+def _followed(group: list[Evaluation], sources: Iterable[Source], altered: bool) -> str:
+    leader, fits = group[0], {each.fit for each in group}
+    names = ", ".join(sorted({fit.name for fit in fits}))
+    files = " and ".join(each.name for each in sources_of(leader.test, sources))
+    fold = ", in one fold" * leader.is_cross_validation
+    return (
+        f"{len(leader.test):,} test rows of {files} ({audited.split_place(leader)}{fold}), beside "
+        f"{len(leader.train):,} training rows, through {len(fits):,} fit{'s' * (len(fits) > 1)} of {names}. "
+        + (
+            "Their features and their labels were altered in turn."
+            if altered
+            else "No experiment on them was completed."
+        )
+    )
+
+
+def _could_hide_a_leak(failure: Finding, places: list[Place], final: list[Evaluation]) -> bool:
+    """A step that prepares data, and that failed before the last model was fitted."""
+    last = max((each.fit.key.statement for each in final), default=0)
+    return bool(PREPARES.search(failure.code)) and failure.place in places[:last]
+
+
+def _why_no_test(trace: Trace, first: Record, evaluations: list[Evaluation]) -> tuple[str, str]:
+    models = [fit for fit in first.fits.values() if fit.labels is not None]
+    problem = "No model was fitted" if not models else "No model was scored on held-out rows"
+    if trace.failed:
+        # The first failure to read, split or fit is the likeliest cause, or else the import that it lacked.
+        vital = [
+            each
+            for each in trace.failed
+            if re.search(r"read_|load_|fetch_|split|fit|predict|score", each.code)
+        ]
+        failure = (vital or trace.failed)[0]
+        if missing := re.match(r"NameError: name '(\w+)'", failure.evidence):
+            failure = next(each for each in trace.failed if missing[1] in each.code or each is failure)
+        return _failure(failure, problem)
+    if not models:
+        return (
+            f"{problem} on a table that could be followed.",
+            "Train with a `fit(x, y)` method, on a pandas or NumPy table.",
+        )
+    return f"{problem}.", "Hold out some labelled rows, predict them, and score the predictions."
+
+
+def _failure(failure: Finding, problem: str) -> tuple[str, str]:
+    cure = next((cure for sign, cure in CURES.items() if sign in failure.evidence), "Mend that statement.")
+    return f"{problem}: {failure.place} failed with {failure.evidence.splitlines()[0].rstrip('.')}.", cure
