@@ -16,7 +16,9 @@ TUTORIALS = Path(__file__).parents[2] / "tutorials"
 
 @pytest.fixture
 def traced(tmp_path):
-    def run(source, identifier="patient", target="readmitted", late="nurse_calls", test="age", panel="marker"):
+    def run(
+        source, identifier="patient", target="readmitted", late="nurse_calls", test="age", panel="marker"
+    ):
         rng, patients = np.random.default_rng(0), np.repeat(np.arange(60), 2)
         table = pd.DataFrame(rng.normal(size=(120, 40)).round(3)).add_prefix(panel)
         table[late], table[test] = rng.poisson(3, 120), rng.uniform(1, 9, 120).round(2)
@@ -26,7 +28,9 @@ def traced(tmp_path):
         table.to_csv(tmp_path / "clinic.csv", index=False)
         (tmp_path / "analysis.py").write_text(source, encoding="utf-8")
         (tmp_path / "scratch").mkdir()
-        trace = examine(tmp_path / "analysis.py", [tmp_path, TUTORIALS], tmp_path / "scratch", 600, lambda _: None)
+        trace = examine(
+            tmp_path / "analysis.py", [tmp_path, TUTORIALS], tmp_path / "scratch", 600, lambda _: None
+        )
         assert not trace.failed, trace
         return trace
 

@@ -105,6 +105,19 @@ df["a"] = df.a / df.a.std()  # leak: preprocessing
 df.to_csv("C:\\\\Users\\\\me\\\\patients.csv", index=False)
 df = pd.read_csv("patients.csv")
 REST""",
+    "a leak, and then sound resampling": """
+from samplers import Blend
+df["a"] = df.a.clip(upper=df.a.mean() + 1)  # leak: preprocessing
+XY
+SPLIT
+GaussianNB().fit(*Blend().fit_resample(X_train.values, y_train.values)).score(X_test.values, y_test)""",
+    "a cap in a long loop": """
+cap = df.a.mean() - 2
+for i in range(len(df)):
+    if df.a[i] > cap:
+        df.loc[i, "a"] = df.a[i] - cap  # leak: preprocessing
+df = df.drop(columns="c")
+REST""",
     "oversampling": """
 more = df[df.y == 1].sample(60, replace=True)  # leak: resampling
 df = pd.concat([df[df.y == 0], more])
@@ -208,6 +221,11 @@ df["scaled"] = StandardScaler().fit_transform(df[["a"]])
 df["a"] = df.a.fillna(df.a.mean())
 df[["b"]] = SimpleImputer().fit_transform(df[["b"]])
 df = df.drop(columns="scaled")
+REST""",
+    "copies that are removed first": """
+df = pd.read_csv("copies.csv")
+assert len(df[~df.duplicated()]) == 120
+df.drop_duplicates(inplace=True, ignore_index=True)
 REST""",
     "vocabularies": """
 ward = raw.ward.fillna("none")
@@ -315,4 +333,4 @@ def test_each_leak_is_found_at_its_statement_and_nothing_else_is(traced, name):
 def test_a_sound_analysis_raises_no_alarm_and_says_what_was_followed(traced, name):
     trace, _ = traced(CLEAN[name])
     assert trace.verdict == "none found" and not trace.failed, trace
-    assert "test rows of patients.csv" in trace.followed[0] and "were altered" in trace.followed[0]
+    assert re.search(r"\d test rows of \w+\.csv .* were altered", trace.followed[0])

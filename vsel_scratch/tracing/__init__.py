@@ -11,6 +11,7 @@ surroundings.py  gives the program its files and seeds, and leaves out its plots
 splits.py        decides which rows are test rows
 observed.py      the leaks that the first run shows: overlap, resampling and fitted transformers
 alterations.py   alters the test rows' features or labels
+blame.py         compares an altered run with its control, step by step
 experiments.py   runs the program again on those, and names the statements whose results changed
 audited.py       copies, groups and giveaways, by the audit's checks
 findings.py      the result

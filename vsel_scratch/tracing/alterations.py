@@ -88,11 +88,13 @@ def _other_features(column: pd.Series, chosen: Bools, known: Bools, ranges: int)
         if numbers.dtype.kind == "i" and len(column) > 50 and _names_rows(numbers, chosen, known):
             return column
         chosen &= (np.isfinite(numbers) & (numbers != 0)).to_numpy()
-        values = np.sort(numbers[np.isfinite(numbers)])
+        values = np.sort(numbers[np.isfinite(numbers) & (known | bool(ranges))])
+        if not len(values):
+            return column
         if ranges:
             new = numbers[chosen].to_numpy() + ranges * (values[-1] - values[0])
         else:
-            new = values[(len(values) + np.searchsorted(values, numbers[chosen])) // 2]
+            new = values[(len(values) - 1 + np.searchsorted(values, numbers[chosen])) // 2]
         column[chosen] = new.astype(column.dtype if column.dtype.kind in "iuf" else str)
     elif len(levels := column[known].value_counts().index) > 1:
         # Each level keeps its first row on either side, and so its place in the order of appearance.

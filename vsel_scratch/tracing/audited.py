@@ -67,7 +67,7 @@ def groups_and_giveaways(evaluation: Evaluation, sources: Iterable[Source]) -> I
                 yield Finding.at(place, "group", evidence + each.evidence, repair)
         elif each.kind in ("target", "afterwards") and columns_used(evaluation).intersection(each.columns):
             repair = f"Leave {named} out, unless it is known at the moment of prediction. See lesson 8."
-            yield Finding.at(evaluation.fit.place, "giveaway", f"{named}: {each.evidence}", repair)
+            yield Finding.at(evaluation.fit.place, "giveaway", each.evidence, repair)
 
 
 def columns_used(evaluation: Evaluation) -> set[str]:

@@ -13,9 +13,9 @@ from vsel_scratch.tracing.findings import Finding, Trace
 from vsel_scratch.tracing.program import Place, Program
 from vsel_scratch.tracing.record import Record, Source
 from vsel_scratch.tracing.recorder import Recorder
-from vsel_scratch.tracing.tables import Memory
 from vsel_scratch.tracing.splits import Evaluation, evaluations_of, final_evaluations, sources_of
 from vsel_scratch.tracing.surroundings import Surroundings
+from vsel_scratch.tracing.tables import Memory
 
 MOST_TEST_SETS = 3  # that get an experiment each
 PREPARES = re.compile(r"fit_transform|fit_resample|fit_sample|\.transform\(|fillna|resample\(")

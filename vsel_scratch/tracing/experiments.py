@@ -6,17 +6,16 @@ predictions that are scored.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from vsel_scratch.tracing.alterations import FAR, LABELS, NEAR, SCORED_LABELS, Alteration
+from vsel_scratch.tracing.blame import COLUMNS, TEST_SIDE, TRAINING_SIDE, blame_for, causes_in
 from vsel_scratch.tracing.findings import Finding
 from vsel_scratch.tracing.observed import transformer_leak
 from vsel_scratch.tracing.record import ROWS, Event, Fit, Record, Scoring, Source, Step, ancestry, share_in
 from vsel_scratch.tracing.splits import NEARLY_ALL, Evaluation, lies_outside, targets_of
 
-TRAINING_SIDE, TEST_SIDE = 0, 1
-COLUMNS = ("the columns",)
 VOCABULARY = re.compile(r"factorize|get_dummies|\.codes|Categorical|category|\.unique\(")
 NEIGHBOURS = re.compile(r"\b(shift|diff|pct_change|rolling|ewm|expanding|cum(sum|max|min|count))\(")
 FILLS_FROM_NEIGHBOURS = re.compile(r"[fb]fill|interpolate|\bpad\b")
@@ -113,23 +112,23 @@ class Comparison:
             return False
         if not evaluation.is_cross_validation and share_in(after.rows, self.plan.altered):
             return False
-        blame = self._blame(after.inputs, TRAINING_SIDE)
-        culprits = {pair for step in after.inputs for each in blame[step].values() for pair in each}
+        blame = blame_for(after.inputs, self.control, self.plan.test, TRAINING_SIDE)
+        # A selector looks at every column, also at those that it then leaves out.
+        selectors = [
+            step.transformer for step in blame if step.transformer and step.transformer.learns == "columns"
+        ]
+        culprits = causes_in(blame[step] for fit in (after, *selectors) for step in fit.inputs)
         for step, what in sorted(culprits, key=lambda pair: pair[0].time):
             if what != ROWS:
                 outcome.findings.append(self._finding(step, what == COLUMNS, evaluation))
         if any(what == ROWS for _, what in culprits):
             return False
-        prediction = self.altered.predictions.get(evaluation.event.key)
-        tested = (
-            after.rows if evaluation.is_cross_validation else prediction.input.rows if prediction else None
-        )
         if self.plan.what not in (FAR, NEAR):
             return True
-        if (
-            tested is not None and share_in(self.plan.altered, tested) < 0.5
-        ):  # a filter removed the altered rows
-            return bool(culprits)
+        prediction = self.altered.predictions.get(evaluation.event.key)
+        tested = prediction.input.rows if prediction else after.rows
+        if (prediction or evaluation.is_cross_validation) and share_in(self.plan.altered, tested) < 0.5:
+            return bool(culprits)  # a filter removed the altered rows
         outcome.changed |= {step.key for step in blame if blame[step]}
         if not culprits:
             outcome.unchanged.add(evaluation)
@@ -144,51 +143,6 @@ class Comparison:
             step.key.statement in failures and step.key.turn <= 0 and step.key not in self.altered.steps
             for step in ancestry(inputs)
         )
-
-    def _blame(self, inputs: list[Step], side: int) -> dict[Step, dict[Hashable, set]]:
-        """For each column that changed on this side, the steps where its change began, each with what changed."""
-        blame: dict[Step, dict[Hashable, set]] = {}
-        for step in ancestry(inputs):
-            earlier = [blame[each] for each in step.inputs]
-            twin = self.control.steps.get(step.key)
-            if not (step.fingerprints and twin and twin.fingerprints):
-                blame[step] = {None: causes} if (causes := _union(earlier)) else {}
-                continue
-            now, then = step.fingerprints[side], twin.fingerprints[side]
-            if now[ROWS] != then[ROWS]:
-                # Only a filter may change which rows there are. If the split itself moved, nothing is proved.
-                splits = (
-                    share_in(self.plan.test, twin.rows) == 0 < share_in(self.plan.test, twin.inputs[0].rows)
-                    if twin.inputs
-                    else False
-                )
-                causes = _union({ROWS: each[ROWS]} for each in earlier if ROWS in each)
-                causes = causes or (not splits and _union(earlier[1:])) or {(step, ROWS)}
-                blame[step] = {ROWS: causes}
-                continue
-            blame[step] = {
-                name: self._causes(step, name, side, blame)
-                for name in now.keys() & then.keys()
-                if now[name] != then[name]
-            }
-            if now.keys() != then.keys():
-                chosen = _union({COLUMNS: each[COLUMNS]} for each in earlier if COLUMNS in each)
-                blame[step][COLUMNS] = chosen or _union(earlier) or {(step, COLUMNS)}
-        return blame
-
-    def _causes(self, step: Step, name: Hashable, side: int, blame: dict[Step, dict[Hashable, set]]) -> set:
-        assert step.fingerprints
-        sources = []
-        for each in step.inputs:
-            columns = each.fingerprints[side] if each.fingerprints else {}
-            copied = [other for other, value in columns.items() if value == step.fingerprints[side][name]]
-            if copied and (causes := _union([{n: blame[each].get(n, set()) for n in (*copied, COLUMNS)}])):
-                return causes
-            by_name = step.columns and each.columns and name in columns and not step.transformer
-            sources.append(
-                {n: causes for n, causes in blame[each].items() if n in (name, ROWS) or not by_name}
-            )
-        return _union(sources) or {(step, None)}
 
     def _finding(self, step: Step, columns: bool, evaluation: Evaluation) -> Finding:
         labels, fit = self.plan.what == LABELS, step.transformer
@@ -219,7 +173,7 @@ class Comparison:
         )
 
     def _test_refit(self, table: Step, evaluation: Evaluation) -> Iterator[Finding]:
-        for step, what in _union([self._blame([table], TEST_SIDE)[table]]):
+        for step, what in causes_in([blame_for([table], self.control, self.plan.test, TEST_SIDE)[table]]):
             place = (step.transformer or step).place
             harmless = any(
                 each.search(place.code) for each in (VOCABULARY, NEIGHBOURS, FILLS_FROM_NEIGHBOURS)
@@ -313,10 +267,6 @@ class Comparison:
                     "best_model", "The winner is only named, but its score is a little too high."
                 )
             yield choice.time, finding
-
-
-def _union(blames: Iterable[dict[Hashable, set]]) -> set:
-    return {cause for blame in blames for causes in blame.values() for cause in causes}
 
 
 def _by_statement(scorings: Iterable[Scoring]) -> dict[tuple, list[Scoring]]:

@@ -1,44 +1,24 @@
 """Record what models and transformers are fitted on, what they predict, and what becomes of the scores."""
 
-import _thread
-import builtins
-import operator
-import sys
-import threading
 import time
-import weakref
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
-from itertools import count
 from types import ModuleType
 from typing import Any
-from unittest.mock import MagicMock
 
 import numpy as np
 import pandas as pd
 
-from vsel_scratch.arrays import Ints
-from vsel_scratch.running.notebook import new_namespace
 from vsel_scratch.tracing import calls
-from vsel_scratch.tracing.alterations import FAR, NEAR, SCORED_LABELS, Alteration, columns_of, other_labels
+from vsel_scratch.tracing.alterations import SCORED_LABELS, other_labels
 from vsel_scratch.tracing.calls import Call
-from vsel_scratch.tracing.record import ROWS, Choice, Fit, Key, Prediction, Record, Scoring, Source, Step
+from vsel_scratch.tracing.record import Choice, Fit, Prediction, Scoring
 from vsel_scratch.tracing.rows import (
-    PANDAS,
-    SELECTIONS,
     by_values,
     fingerprint,
-    fingerprints,
     is_table,
     length,
-    rows_of,
-    take,
 )
-from vsel_scratch.tracing.surroundings import Surroundings, is_plot
-
 from vsel_scratch.tracing.tables import Tables
 
 MOST_KEPT = 200  # slow fits, for the later runs
@@ -154,8 +134,12 @@ class Models:
     def score(self, call: Call, prediction: Prediction) -> Any:
         predicted = [table for table, step in call.tables if step.prediction]
         if call.name not in calls.SCORING_METHODS:
-            predicted = predicted or [each for each in calls.vectors(call) if id(each) not in self.tables.known]
-        for i in range(call.name in calls.SCORING_METHODS, len(call.args)) if self.what == SCORED_LABELS else ():
+            predicted = predicted or [
+                each for each in calls.vectors(call) if id(each) not in self.tables.known
+            ]
+        for i in (
+            range(call.name in calls.SCORING_METHODS, len(call.args)) if self.what == SCORED_LABELS else ()
+        ):
             labels, rows = call.args[i], prediction.input.rows
             if calls.is_vector(labels, len(rows)) and not any(labels is each for each in predicted):
                 new = other_labels(pd.Series(np.ravel(labels)), np.isin(rows, self.altered))

@@ -46,7 +46,9 @@ def resampling_step(evaluation: Evaluation) -> Step | None:
     for step in _before_split(evaluation):
         if step.name == "fit_resample" and not np.array_equal(step.rows, step.inputs[0].rows):
             return step
-        repeats = _repeats(step) and not any(map(_repeats, step.inputs)) and step.name not in ("merge", "join")
+        repeats = (
+            _repeats(step) and not any(map(_repeats, step.inputs)) and step.name not in ("merge", "join")
+        )
         if repeats and (_repeats(evaluation.input) or len(evaluation.test) < len(evaluation.predicted)):
             return step
     return None
@@ -110,7 +112,9 @@ def early_transformers(evaluation: Evaluation) -> Iterator[tuple[Step, Finding]]
     """Transformers that were fitted on test rows, and that prepared the model's training rows."""
     for step in evaluation.training_steps:
         if (fit := step.transformer) and (seen := int(np.isin(evaluation.test, fit.rows).sum())):
-            evidence = f"{fit.name} was fitted on {seen:,} test rows, and prepared the input of {evaluation.model}."
+            evidence = (
+                f"{fit.name} was fitted on {seen:,} test rows, and prepared the input of {evaluation.model}."
+            )
             if fit.learns == "vocabulary":
                 yield step, vocabulary_note(fit, evidence)
             elif fit.learns in ("columns", "statistics"):

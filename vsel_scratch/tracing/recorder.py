@@ -5,41 +5,25 @@ import builtins
 import operator
 import sys
 import threading
-import time
-import weakref
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import partial
-from itertools import count
-from types import ModuleType
 from typing import Any
 from unittest.mock import MagicMock
 
 import numpy as np
 import pandas as pd
 
-from vsel_scratch.arrays import Ints
 from vsel_scratch.running.notebook import new_namespace
 from vsel_scratch.tracing import calls
-from vsel_scratch.tracing.alterations import FAR, NEAR, SCORED_LABELS, Alteration, columns_of, other_labels
+from vsel_scratch.tracing.alterations import FAR, NEAR, Alteration
 from vsel_scratch.tracing.calls import Call
-from vsel_scratch.tracing.record import ROWS, Choice, Fit, Key, Prediction, Record, Scoring, Source, Step
+from vsel_scratch.tracing.models import Models
+from vsel_scratch.tracing.record import Fit, Key, Record
 from vsel_scratch.tracing.rows import (
     PANDAS,
-    SELECTIONS,
-    by_values,
-    fingerprint,
-    fingerprints,
-    is_table,
-    length,
-    rows_of,
-    take,
 )
-from vsel_scratch.tracing.surroundings import Surroundings, is_plot
-
-from vsel_scratch.tracing.models import Models
+from vsel_scratch.tracing.surroundings import is_plot
 from vsel_scratch.tracing.tables import Memory, Tables
 
 OPERATIONS: dict[str, Any] = {**vars(operator), "getattr": getattr, "setattr": setattr}
@@ -156,11 +140,17 @@ class Recorder:
             return self.models.use(call)
         if calls.is_scoring(call) and (prediction := self.models.scored_prediction(call)):
             return self.models.score(call, prediction)
+        if name in ("duplicated", "drop_duplicates") and isinstance(call.owner, pd.DataFrame):
+            return self.tables.fix_duplicates(call)
         if calls.edits_in_place(call):
             return self.tables.edit(call)
         if name in calls.CHOICES and call.tables and self.models.scores and call.module != "operator":
             return self.models.choose(call)
-        if name in calls.ROBUST_STATISTICS and self.models.what in (FAR, NEAR) and isinstance(call.owner, PANDAS):
+        if (
+            name in calls.ROBUST_STATISTICS
+            and self.models.what in (FAR, NEAR)
+            and isinstance(call.owner, PANDAS)
+        ):
             self._weigh_altered_rows(call)
         return self._ordinary(call)
 
@@ -177,7 +167,9 @@ class Recorder:
         of_labels = call.owner.ndim == 1 and str(call.owner.name) in self.tables.alteration.targets
         if by_column and not of_labels and call.tables[0][0] is call.owner:
             altered = np.isin(call.tables[0][1].rows, self.models.altered)
-            call.function = getattr(call.owner.take(np.repeat(np.arange(len(altered)), 1 + 9 * altered)), call.name)
+            call.function = getattr(
+                call.owner.take(np.repeat(np.arange(len(altered)), 1 + 9 * altered)), call.name
+            )
 
 
 def _takes_one_row(name: str, operands: tuple) -> bool:

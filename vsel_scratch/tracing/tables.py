@@ -1,35 +1,23 @@
 """Keep track of the live tables in one run: where their rows came from, and by which steps."""
 
-import _thread
-import builtins
-import operator
-import sys
-import threading
-import time
 import weakref
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
-from types import ModuleType
 from typing import Any
-from unittest.mock import MagicMock
 
 import numpy as np
 import pandas as pd
 
 from vsel_scratch.arrays import Ints
-from vsel_scratch.running.notebook import new_namespace
 from vsel_scratch.tracing import calls
-from vsel_scratch.tracing.alterations import FAR, NEAR, SCORED_LABELS, Alteration, columns_of, other_labels
+from vsel_scratch.tracing.alterations import Alteration, columns_of
 from vsel_scratch.tracing.calls import Call
-from vsel_scratch.tracing.record import ROWS, Choice, Fit, Key, Prediction, Record, Scoring, Source, Step
+from vsel_scratch.tracing.record import ROWS, Key, Record, Source, Step
 from vsel_scratch.tracing.rows import (
     PANDAS,
     SELECTIONS,
-    by_values,
     fingerprint,
     fingerprints,
     is_table,
@@ -37,7 +25,7 @@ from vsel_scratch.tracing.rows import (
     rows_of,
     take,
 )
-from vsel_scratch.tracing.surroundings import Surroundings, is_plot
+from vsel_scratch.tracing.surroundings import Surroundings
 
 FEWEST_ROWS = 10  # of a table that is followed
 MOST_TURNS = 100  # of one operation in a loop that get fingerprints
@@ -226,10 +214,26 @@ class Tables:
             for side in sides:
                 results.append(take(array, side))
                 inputs = [step] if isinstance(step, Step) else []
-                self.step(
-                    call, results[-1], (inputs[0].rows if inputs else rows)[side], inputs, len(results)
-                )
+                self.step(call, results[-1], (inputs[0].rows if inputs else rows)[side], inputs, len(results))
         return results if len(results) > 1 else results[0]
+
+    def fix_duplicates(self, call: Call) -> Any:
+        """An altered row is no longer equal to its copies, but the same rows must count as duplicates."""
+        frame, rows = call.owner, call.tables[0][1].rows
+        options = {name: call.kwargs[name] for name in ("subset", "keep") if name in call.kwargs}
+        first_rows, marked = self._first_split(call)
+        if marked is None:
+            marked = frame.duplicated(*call.args, **options).to_numpy()
+        elif not np.array_equal(rows, first_rows):
+            marked = np.isin(rows, first_rows[marked])
+        self.record.splits[call.key] = "", rows, marked
+        # pandas' `drop_duplicates` asks this method too.
+        vars(frame)["duplicated"] = lambda *_, **__: pd.Series(marked, frame.index)
+        call.function = getattr(frame, call.name)
+        try:
+            return self.edit(call) if calls.edits_in_place(call) else self.follow(call, call.make())
+        finally:
+            del vars(frame)["duplicated"]
 
     def split_indices(self, call: Call) -> Any:
         """A splitter that returns positions, or yields them."""

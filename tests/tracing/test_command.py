@@ -1,0 +1,207 @@
+"""`vsel trace` and its results. The model is the notebook's own, so that a child starts without scikit-learn."""
+
+import csv
+import json
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from vsel_scratch.tracing import tracer
+from vsel_scratch.tracing.examination import examine
+from vsel_scratch.tracing.findings import Finding, Trace
+from vsel_scratch.tracing.program import Place
+
+MODEL = """\
+import numpy as np, pandas as pd
+class Line:
+    def fit(self, x, y):
+        self.weights = np.linalg.lstsq(x, y, rcond=None)[0]
+        return self
+    def predict(self, x):
+        return x @ self.weights
+"""
+READ = 'df = pd.read_csv(r"C:\\Users\\me\\data.csv")\n'
+LEAK = 'df["a"] = df["a"].fillna(df["a"].mean())\n'
+REST = """\
+x, y = df[["a", "b"]].fillna(0).to_numpy(), df["y"].to_numpy()
+print(np.abs(Line().fit(x[:40], y[:40]).predict(x[40:]) - y[40:]).mean())
+"""
+
+
+def write_data(folder):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)).round(3), columns=["a", "b", "y"])
+    table.loc[::9, "a"] = np.nan
+    folder.mkdir(parents=True, exist_ok=True)
+    table.to_csv(folder / "data.csv", index=False)
+
+
+def write_notebook(path, *cells):
+    cells = [
+        {"cell_type": "markdown", "source": "# Title"},
+        *({"cell_type": "code", "source": c} for c in cells),
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"cells": cells}))
+    return path
+
+
+@pytest.fixture
+def traced(tmp_path):
+    """In this process."""
+
+    def run(*cells, seconds=600):
+        write_data(tmp_path / "home")
+        path = write_notebook(tmp_path / "home" / "analysis.ipynb", *cells)
+        return examine(path, [path.parent], tmp_path, seconds, lambda _: None)
+
+    return run
+
+
+def test_a_notebook_is_traced_behind_the_guard_and_its_files_stay_as_they_were(vsel, tmp_path):
+    write_data(tmp_path)
+    before = (tmp_path / "data.csv").read_bytes()
+    harm = (
+        f"df[:9].to_csv({str(tmp_path / 'data.csv')!r})\nimport os\nos.remove({str(tmp_path / 'data.csv')!r})"
+    )
+    cells = "!pip install it\n%matplotlib inline\n" + MODEL, READ, "age = input()\n" + LEAK, REST, harm
+    result = vsel(
+        "trace",
+        write_notebook(tmp_path / "work" / "n.ipynb", *cells),
+        "--data",
+        tmp_path,
+        "--json",
+        "--out",
+        tmp_path / "out",
+    )
+    found = json.loads(result.out)
+    assert (result.status, found["verdict"]) == (1, "leak")
+    assert [(f["kind"], f["cell"], f["line"], f["code"]) for f in found["findings"]] == [
+        ("preprocessing", 4, 2, LEAK.strip())
+    ]
+    assert "Altering the 20 test rows changed what Line (cell 5, line 2)" in found["findings"][0]["evidence"]
+    assert [each["evidence"].split(":")[0] for each in found["failed"]] == ["EOFError", "Refused"]
+    assert (tmp_path / "data.csv").read_bytes() == before
+    assert "fillna(df[&#34;a&#34;].mean())" in (tmp_path / "out" / "trace.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("allowed", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_data_is_downloaded_once_and_only_if_that_is_allowed(vsel, tmp_path, monkeypatch, allowed):
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            requests.append(self.path)
+
+    requests = []
+    write_data(tmp_path / "site")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "site")) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        read = f'df = pd.read_csv("http://127.0.0.1:{server.server_port}/data.csv")'
+        path = write_notebook(tmp_path / "home" / "n.ipynb", MODEL, read, REST)
+        result = vsel("trace", path, *["--allow-network"] * allowed)
+        server.shutdown()
+    assert (result.status, requests) == ((0, ["/data.csv"]) if allowed else (3, []))
+    assert ("20 test rows of data.csv" if allowed else "--allow-network") in result.out
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause", "cure"),
+    [
+        (
+            [MODEL, READ.replace("data", "other"), REST],
+            "cell 3, line 1 failed with FileNotFoundError",
+            "--data",
+        ),
+        (
+            ["import numpy as np, pandas as pd\nfrom no_such_package import Line", READ, REST],
+            "ModuleNotFoundError",
+            "Install",
+        ),
+        ([MODEL, READ], "No model was fitted", "`fit(x, y)`"),
+        ([MODEL, READ, 'Line().fit(df[["b"]], df.y)'], "No model was scored on held-out rows", "Hold out"),
+        ([MODEL, READ, "df = Scaler().fit_transform(df)", REST], "preparation did not run", "Mend"),
+        (
+            [MODEL, READ, "import time\ndf['b'] += time.perf_counter() * 1000 % 7", REST],
+            "from run to run",
+            "assert_no_leak",
+        ),
+    ],
+)
+def test_a_run_that_proves_nothing_cannot_tell_and_gives_the_cause_and_the_cure(traced, cells, cause, cure):
+    trace = traced(*cells)
+    assert trace.verdict == "cannot tell" and cause in trace.cause and cure in trace.cure, trace
+
+
+def test_an_endless_statement_is_interrupted(traced):
+    trace = traced("while True: pass", seconds=0.4)
+    assert trace.verdict == "cannot tell" and "Time ran out in cell 2, line 1" in trace.cause
+
+
+def test_the_rewritten_code_computes_what_it_did(traced):
+    trace = traced(
+        MODEL,
+        """
+class Child(Line):
+    __hidden = 1
+    def size(self):
+        self.__hidden += 1
+        return self.__hidden, super().__init__(), sorted(locals())
+calls, cells = [], {"a": [1, 2, 3]}
+cells["a"][calls.append(1) or 0] += 4
+cells["a"][1:] = first, *others = 7, 8
+match cells:
+    case {"a": [5, *rest]} if not -rest[0] > 0:
+        text = f"{cells['a'][-1] * 2:>{first - 4}}"
+assert (Child().size(), calls, text) == ((2, None, ["__class__", "self"]), [1], " 16")
+""",
+    )
+    assert not trace.failed, trace
+
+
+def test_a_folder_gets_a_page_for_each_notebook_and_a_table_of_all(vsel, tmp_path, monkeypatch):
+    def in_this_process(path, data, **_):
+        return examine(path, [path.parent, *data], tmp_path, 600, lambda _: None)
+
+    monkeypatch.setattr(tracer, "trace", in_this_process)
+    work, out = tmp_path / "class", tmp_path / "report"
+    write_data(work)
+    write_notebook(work / "=Ada & co" / "project.ipynb", MODEL, READ, LEAK, REST)
+    write_notebook(work / "Ben" / "project.ipynb", "from helper import *", READ, REST)
+    (work / "Ben" / "helper.py").write_text(MODEL)
+    write_notebook(work / "Cy" / "project.ipynb").write_text("{")
+    assert vsel("trace", work, "--out", out).status == 1
+    rows = list(csv.reader((out / "trace.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert [row[:2] for row in rows[1:]] == [
+        ["'=Ada & co/project.ipynb", "leak"],
+        ["Ben/project.ipynb", "none found"],
+        ["Cy/project.ipynb", "cannot tell"],
+    ]
+    assert len(list((out / "notebooks").iterdir())) == 3
+    assert "=Ada &amp; co" in (out / "trace.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "message"),
+    [
+        ("absent.ipynb", [], "missing"),
+        ("data.csv", [], "expected a notebook"),
+        ("damaged.ipynb", [], "cannot be read"),
+        ("damaged.ipynb", ["--timeout", "nan"], "timeout"),
+        ("damaged.ipynb", ["--data", "nowhere"], "not a folder"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(vsel, tmp_path, name, flags, message):
+    write_data(tmp_path)
+    (tmp_path / "damaged.ipynb").write_text("{")
+    result = vsel("trace", tmp_path / name, *flags)
+    assert result.status == 2 and message in result.err
+
+
+def test_a_users_text_stays_text_in_jupyter_and_in_the_terminal():
+    trace = Trace("<i>.py", [Finding.at(Place(2, 1, "x = '<script>\x1b[2J'"), "selection", "<b>")])
+    assert "<table" in trace._repr_html_() and "&lt;script&gt;" in trace._repr_html_()
+    assert not any(tag in trace._repr_html_() for tag in ("<script>", "<i>", "<b>"))
+    assert "\x1b" not in str(trace)
