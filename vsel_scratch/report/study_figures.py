@@ -13,7 +13,7 @@ from vsel_scratch.analysis import paper
 from vsel_scratch.analysis.paper import label
 from vsel_scratch.analysis.results import Results
 from vsel_scratch.report import acceptance_figures, curve_figures, regret_figures
-from vsel_scratch.report.style import STYLE, render
+from vsel_scratch.report.style import STYLE, one_note_on_glyphs, render
 
 Drawing = Callable[[], Figure]
 
@@ -25,12 +25,9 @@ class Drawn(NamedTuple):
 
 
 def draw(drawing: Drawing) -> Drawn:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", "Glyph")
+    with warnings.catch_warnings(record=True) as caught, matplotlib.rc_context(STYLE), one_note_on_glyphs():
         png, pdf = render(drawing(), "png", "pdf")
-    # Matplotlib warns of every character that its font lacks.
-    lacks = "the figures' font lacks some characters of a name, and shows boxes; the page's tables have them"
-    return Drawn(png, pdf, [lacks if str(w.message).startswith("Glyph") else str(w.message) for w in caught])
+    return Drawn(png, pdf, [str(warning.message) for warning in caught])
 
 
 def heatmap_name(loss: str, rule: str) -> str:

@@ -1,10 +1,15 @@
 """One look for every figure: colour-blind safe, and legible in print."""
 
 import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+
+from vsel_scratch.errors import warn
 
 # Okabe and Ito's palette.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -51,3 +56,18 @@ def render(figure: Figure, *formats: str) -> list[bytes]:
         figure.savefig(file, format=name, metadata={"CreationDate": None} if name == "pdf" else None)
         files.append(file.getvalue())
     return files
+
+
+@contextmanager
+def one_note_on_glyphs() -> Iterator[None]:
+    """Matplotlib warns of every character that its font lacks. Say it once."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph")
+        yield
+    others = [warning for warning in caught if not str(warning.message).startswith("Glyph")]
+    for warning in others:
+        warnings.warn(warning.message, stacklevel=3)
+    if len(others) < len(caught):
+        warn(
+            "the figures' font lacks some characters of a name, and shows boxes; the page's tables have them"
+        )
