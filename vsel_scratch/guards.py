@@ -40,7 +40,7 @@ class Guard:
     def action(self) -> str:
         options = self.finding.options
         if "group" in options:
-            done = f"split by {options['group']!r}, so that each of its values stays on one side"
+            done = f"split by {options['group']!r}"
         elif "time" in options:
             done = f"trained on the past and tested on the future, by {options['time']!r}"
         elif "together" in options:

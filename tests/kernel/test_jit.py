@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow  # each test compiles in fresh processes
+
 MAIN = """
 from helpers import value
 from vsel_scratch.kernel.jit import announce_compiling, jit

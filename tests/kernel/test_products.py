@@ -11,6 +11,7 @@ from vsel_scratch.kernel.buffers import LANES, round_up
 from vsel_scratch.kernel.jit import NATIVE_LANES
 from vsel_scratch.kernel.vector import load, store
 
+pytestmark = pytest.mark.slow  # it compiles the products anew for each layout, with no cache
 rng = np.random.default_rng(0)
 FRAME = 20
 

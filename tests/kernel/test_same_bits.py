@@ -47,12 +47,14 @@ def test_this_processor_computes_the_bits_that_ours_did(host):
     assert (host["kernel"], host["digest"]) == ("fma", DIGEST)
 
 
+@pytest.mark.slow  # it compiles the kernel for other processors
 @avx2
 @pytest.mark.parametrize("lanes", [4, 8, 16])
 def test_the_width_of_the_vectors_changes_no_bit(host, others, lanes):
     assert others[lanes].result() == host | {"lanes": lanes}
 
 
+@pytest.mark.slow  # it compiles the kernel for other processors
 @avx2
 def test_without_fused_multiply_add_it_works_and_says_so(host, others):
     unfused = others["unfused"].result()

@@ -188,6 +188,7 @@ print(*set(done.results.runs["kernel"]), f"{vs.gdv([[0], [1], [2], [3]], list('a
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "variables"), [("sys.modules['numba'] = None", {}), ("", {"NUMBA_DISABLE_JIT": "1"})]
 )
