@@ -157,9 +157,9 @@ def try_analysis(design, table):
         yield "a planted leak leaks alone", None if found == {route} else f"{leak} leaks by {found}"
 
 
-def try_variant(number, student):
+def try_variant(number, student, **changes):
     rng = np.random.default_rng(number)
-    design = draw_design(rng)
+    design = replace(draw_design(rng), **changes)
     table, ceiling = simulate(design, rng)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -55,7 +55,7 @@ def student():
 
 
 def test_a_variant_passes_honest_answers_and_fails_each_leak(student):
-    outcomes = list(try_variant(0, student))
+    outcomes = list(try_variant(0, student, epochs=4))
     assert len(outcomes) > 10 and [outcome for outcome in outcomes if outcome[1]] == []
 
 

@@ -19,9 +19,10 @@ import pandas as pd
 
 from tutorials.teacher.capstone_kit.costs import best_column, measure
 from tutorials.teacher.capstone_kit.design import Design, draw_design
-from tutorials.teacher.capstone_kit.handout import NOTEBOOK, notebook_text
+from tutorials.teacher.capstone_kit.handout import notebook_text
 from tutorials.teacher.capstone_kit.key import (
     KEY,
+    NOTEBOOK,
     TABLE,
     identity,
     key_page,

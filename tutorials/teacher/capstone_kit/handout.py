@@ -11,8 +11,6 @@ from tutorials.teacher.capstone_kit.stories import COUNTS, PANELS, SCORES, STORI
 from vsel_scratch.course.folder import notebook
 from vsel_scratch.course.lessons import LESSONS
 
-NOTEBOOK = "my_capstone.ipynb"
-
 
 def notebook_text(design: Design, name: str) -> str:
     common = LESSONS["capstone"].read_text(encoding="utf-8")

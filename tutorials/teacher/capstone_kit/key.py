@@ -16,7 +16,7 @@ from vsel_scratch.course.lessons import TUTORIALS
 from vsel_scratch.errors import InputError
 
 FORMAT = 1
-KEY, TABLE = "key.json", "my_capstone.csv"
+KEY, TABLE, NOTEBOOK = "key.json", "my_capstone.csv", "my_capstone.ipynb"
 
 
 def identity(person: Person) -> str:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from tutorials.teacher.capstone_kit import stories
 from tutorials.teacher.capstone_kit.design import COMMON, Design
-from tutorials.teacher.capstone_kit.handout import NOTEBOOK
-from tutorials.teacher.capstone_kit.key import KEY, identity, read_key
+from tutorials.teacher.capstone_kit.key import KEY, NOTEBOOK, identity, read_key
 from tutorials.teacher.grading.attribution import is_called
 from tutorials.teacher.grading.class_list import Person
 from vsel_scratch.errors import InputError
