@@ -1,9 +1,9 @@
-"""Fill in the figures of docs/results.md and the README from data/results, so that they cannot go stale.
+"""Fill in the figures of the README, docs/results.md and docs/study.md from data/results.
 
     python data/write_results_page.py
 
-Each function below writes what stands between <!-- its name --> and <!-- end -->. The prose around is
-written by hand: read it again when the figures have moved.
+Each function below writes what stands between <!-- its name --> and <!-- end -->. Every figure that more
+cells could change is written here. Read the prose around them again when they have moved.
 """
 
 import re
@@ -13,15 +13,18 @@ from pathlib import Path
 import matplotlib
 import pandas as pd
 
-from vsel_scratch.analysis import claims, paper, shortened, summaries
+from vsel_scratch.analysis import balance, claims, paper, shortened, summaries
+from vsel_scratch.analysis.bench import bench_ratios
 from vsel_scratch.analysis.paper import label
 from vsel_scratch.analysis.results import PUBLISHED, Results, read_csv
 from vsel_scratch.report.regret_figures import accuracy_by_patience
 from vsel_scratch.report.style import STYLE, render
+from vsel_scratch.report.text_tables import acceptance, with_interval
 from vsel_scratch.statistics.comparisons import SkewedMean
-from vsel_scratch.study.plan import MAIN, PAPER_CRITERIA, PAPER_RATIOS
+from vsel_scratch.study.plan import BALANCED_UP_TO, PAPER_CRITERIA, PAPER_LOSSES, PAPER_RATIOS
 
 ROOT = Path(__file__).parents[1]
+PAGES = ("README.md", "docs/results.md", "docs/study.md")
 CRITERIA = "|".join(map(label, PAPER_CRITERIA))
 
 
@@ -36,34 +39,100 @@ def table(header: str, words: int, rows: Iterable[Iterable[object]]) -> str:
     return "\n".join([texts[0], "|" + "---|" * words + "--:|" * (len(names) - words), *texts[1:]])
 
 
-def spread(row: pd.Series, name: str) -> str:
-    low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return f"{row[name]:.1f}" + ("" if pd.isna(low) else f" ({low:.1f} to {high:.1f})")
-
-
 def headline(results: Results) -> str:
     sizes = shortened.accuracy_by_size(results)
     small, large, every = sizes.iloc[0], sizes.iloc[-2], sizes.iloc[-1]
     return (
-        "With plain SGD at a rate of 0.01, and a patience of 10 that a tie does not renew, stopping on cross-entropy\n"
-        f"gives {every['ce']:.1f}% test accuracy, and stopping on accuracy {every['accuracy']:.1f}%. "
-        f"These are means over {every['datasets']} tables, each at all nine network sizes\n"
-        f"({every['cells']} pairs in all). The lead is {small['lead']:.1f} points on tables of "
-        f"{small['tables_of'].lower()}, and {large['lead']:.1f} on those of {large['tables_of']}."
+        "When training stops after 10 epochs without a strict improvement, monitoring validation cross-entropy gives\n"
+        f"{every['ce']:.1f}% test accuracy, and monitoring validation accuracy gives {every['accuracy']:.1f}%. "
+        f"These are means over {every['datasets']} tables and nine\nnetwork sizes, with plain SGD at a rate of 0.01. "
+        f"The lead is {small['lead']:.1f} points on tables of {small['tables_of'].lower()}, "
+        f"and {large['lead']:.1f} on those of {large['tables_of']}."
+    )
+
+
+def limits(results: Results) -> str:
+    """For the README."""
+    balanced, days = (
+        balance.Coverage.of(balance.balanced_set(results)),
+        _costs(results)["core_hours"].sum() / 48,
+    )
+    return (
+        f"- The published runs at patience 10 cover all {paper.CELLS} cells of the study. Full-length runs cover "
+        f"{results.cells}, among them\n  {balanced.cells} of the {balanced.possible} cells of the balanced set. "
+        f"The whole study takes an estimated {days:.0f} days on two cores."
     )
 
 
 def coverage(results: Results) -> str:
-    whole = results.runs[results.runs["experiment"] == MAIN]
-    kinds = {"Cut short at patience 10": results.patience10, "Whole runs": whole}
+    kinds = {"Cut short at patience 10": results.patience10, "Whole runs": results.p_values}
     counts = {
         name: rows.groupby("ratio")["dataset"].nunique().reindex(PAPER_RATIOS, fill_value=0)
         for name, rows in kinds.items()
     }
-    header = "|".join(
-        ["Tables done, of 52, at r =", *(f"{ratio:g}" for ratio in PAPER_RATIOS), "Cells, of 468"]
+    header = "|".join(["Tables done, of 52, at r =", *(f"{r:g}" for r in PAPER_RATIOS), "Cells, of 468"])
+    rows = ([name, *count, count.sum()] for name, count in counts.items())
+    return f"{table(header, 1, rows)}\n\n{balance.Coverage.of(results).describe_missing()}"
+
+
+def _costs(results: Results) -> pd.DataFrame:
+    costs = read_csv(PUBLISHED / "cell_costs.csv")
+    done = results.p_values[["dataset", "ratio"]].drop_duplicates().assign(done=True)
+    return costs.merge(done, how="left").assign(done=lambda cells: cells["done"].notna())
+
+
+def _duration(hours: float) -> str:
+    return (
+        f"{hours / 24:.1f} days"
+        if hours >= 48
+        else f"{hours:.1f} hours"
+        if hours >= 1
+        else f"{60 * hours:.0f} minutes"
     )
-    return table(header, 1, ([name, *count, count.sum()] for name, count in counts.items()))
+
+
+def stages(results: Results) -> str:
+    costs = _costs(results)
+    lowest, others = min(PAPER_RATIOS), costs[costs["ratio"] > BALANCED_UP_TO].sort_values("core_hours")
+    cheap = others["core_hours"] < 1
+    parts = {
+        f"Every table at r = {lowest}": costs[costs["ratio"] == lowest],
+        f"The rest of the balanced set, up to r = {BALANCED_UP_TO}": costs.query(
+            f"{lowest} < ratio <= {BALANCED_UP_TO}"
+        ),
+        "Larger ratios, under one core-hour a cell": others[cheap],
+        "Larger ratios, the costly cells": others[~cheap],
+        "All": costs,
+    }
+    rows = (
+        [name, len(cells), *(_duration(cells["core_hours"].sum() / n) for n in (2, 16))]
+        for name, cells in parts.items()
+    )
+    return table("Stage|Cells|On 2 cores|On 16 cores", 1, rows)
+
+
+def missing_cells(results: Results) -> str:
+    missing = _costs(results).query("not done")
+    hours = missing.pivot(index="dataset", columns="ratio", values="core_hours")
+    hours = hours.loc[hours.sum(axis=1).sort_values(kind="stable").index]
+    rows = ([f"`{name}`", *("" if pd.isna(h) else f"{h:g}" for h in row)] for name, row in hours.iterrows())
+    costly = missing[missing["core_hours"] >= 1]
+    return (
+        f"The {len(missing)} missing cells would take {missing['core_hours'].sum():,.0f} core-hours. "
+        f"The {len(costly)} that cost an hour or more take {costly['core_hours'].sum():,.0f} of them.\n\n"
+        + table("|".join(["Core-hours at r =", *(f"{ratio:g}" for ratio in hours.columns)]), 1, rows)
+    )
+
+
+def bench(results: Results) -> str:
+    ratios = pd.Series(bench_ratios(results))
+    text = f"The rule is scored on the {len(ratios)} tables that ship with the package, at r = 1 with CE training."
+    for ratio, names in ratios[ratios != 1].groupby(ratios):
+        text += (
+            f"\nThese have no published run at r = 1 yet, and are taken at r = {ratio:g}: "
+            f"{', '.join(f'`{name}`' for name in names.index)}."
+        )
+    return text
 
 
 def by_size(results: Results) -> str:
@@ -73,7 +142,7 @@ def by_size(results: Results) -> str:
             row["datasets"],
             row["cells"],
             *row[list(PAPER_CRITERIA)],
-            spread(row, "lead"),
+            with_interval(row, "lead"),
             row["ce_ahead"],
         ]
         for _, row in shortened.accuracy_by_size(results).iterrows()
@@ -87,13 +156,15 @@ def dependence(results: Results) -> str:
             f"{row['rate']:g}",
             "Yes" if "ties" in row["rule"] else "No",
             *row[["ce", "accuracy"]],
-            spread(row, "lead"),
+            with_interval(row, "lead"),
             *row[["seed_min", "seed_max"]],
         ]
         for _, row in shortened.dependence_by_rate(results).iterrows()
     )
     return table(
-        "Rate|A tie renews patience|Watching CE|Watching accuracy|CE's lead|Lowest seed|Highest seed", 2, rows
+        "Rate|A tie restarts the wait|Monitoring CE|Monitoring accuracy|CE's lead|Lowest seed|Highest seed",
+        2,
+        rows,
     )
 
 
@@ -108,7 +179,7 @@ def longer(results: Results) -> str:
         gains = summaries.gain(
             results, ("ce", "ce", "posthoc" if rule == "last" else rule), ("ce", criterion, rule)
         )
-        return "" if criterion == "ce" else spread(pd.Series(summaries.with_interval("lead", gains)), "lead")
+        return "" if criterion == "ce" else with_interval(summaries.with_interval("lead", gains), "lead")
 
     rows = (
         [
@@ -121,48 +192,79 @@ def longer(results: Results) -> str:
         for c in choices
     )
     return table(
-        "Watching|Rule|Test accuracy, %|CE's lead|Points below test-optimal|Epochs spent, median table",
+        "Monitoring|Rule|Test accuracy, %|CE's lead|Points below test-optimal|Epochs spent, median table",
         2,
         rows,
     )
 
 
-def _acceptance(results: Results, ours: str, theirs: str, formats: tuple[str, str]) -> str:
-    rows = (
-        [
-            label(row["loss"]),
-            label(row["rule"]),
-            *(f"{row[ours + c]:{formats[0]}} ({row[theirs + c]:{formats[1]}})" for c in PAPER_CRITERIA),
-        ]
-        for _, row in summaries.table2(results).iterrows()
-    )
-    return table(f"Trained with|Rule|{CRITERIA}", 2, rows)
+def _acceptance(table2: pd.DataFrame, kind: str = "") -> str:
+    shown = acceptance(table2, PAPER_CRITERIA, kind).drop(columns="Cells")
+    return table("|".join(shown.columns), 2, shown.to_numpy())
 
 
 def table2(results: Results) -> str:
-    return _acceptance(results, "", "paper_", (".1f", ".2f"))
-
-
-def table2_approximate(results: Results) -> str:
-    return _acceptance(results, "approximate_", "paper_", (".1f", ".2f"))
-
-
-def excess(results: Results) -> str:
-    tests = results.of_the_paper().p_values.query("loss != 'closs' and criterion != 'accuracy'")
-    accepted, entries = summaries.accepted(tests), summaries.table2(results).query("loss != 'closs'")
-    theirs = entries[["paper_ce", "paper_closs", "paper_poly1"]].mean(axis=None)
-    top_four = accepted.groupby(tests["dataset"]).sum().nlargest(4).sum() / accepted.sum()
-    ours, missing = accepted.mean(), paper.CELLS - results.cells
+    entries = summaries.table2(results)
+    last = (entries["accuracy"] < entries[list(PAPER_LOSSES)].min(axis=1)).sum()
     return (
-        f"Under CE and Poly-1 training, we accept the losses in {ours:.1f}% of tests, "
-        f"and the paper in {theirs:.1f}%.\nFour tables supply {top_four:.0%} of our acceptances. "
-        f"If none of the {missing} missing cells were accepted, "
-        f"our rate would be {ours * results.cells / paper.CELLS:.1f}%."
+        f"{_acceptance(entries)}\n\nThese are our {results.cells} cells. "
+        f"Accuracy is last in {last} of the {len(entries)} rows, and in the paper in all of them."
     )
 
 
-def table2_counts(results: Results) -> str:
-    return _acceptance(results, "count_", "paper_count_", (".0f", ".0f"))
+def table2_balanced(results: Results) -> str:
+    entries = summaries.table2(balance.balanced_set(results), by_dataset=True)
+    return f"{balance.describe_balanced_set(results)}\n\n{_acceptance(entries)}"
+
+
+def table2_approximate(results: Results) -> str:
+    entries = summaries.table2(results)
+    closs = entries[entries["loss"] == "closs"]
+    further = sum(
+        (
+            (closs[f"approximate_{c}"] - closs[f"paper_{c}"]).abs() > (closs[c] - closs[f"paper_{c}"]).abs()
+        ).sum()
+        for c in PAPER_CRITERIA
+    )
+    return (
+        f"{_acceptance(entries, 'approximate_')}\n\n"
+        f"Under C-Loss training, the approximation moves {further} of the 12 entries further from the paper's."
+    )
+
+
+def excess(results: Results) -> str:
+    def rate(entries: pd.DataFrame, kind: str) -> float:
+        return float(entries.query("loss != 'closs'")[[kind + c for c in PAPER_LOSSES]].to_numpy().mean())
+
+    every, balanced = (
+        summaries.table2(results),
+        summaries.table2(balance.balanced_set(results), by_dataset=True),
+    )
+    ours, theirs = rate(every, ""), rate(every, "paper_")
+    floor = ours * results.cells / paper.CELLS
+    rows = [
+        ["All our cells", results.cells, ours, rate(every, "approximate_")],
+        ["The balanced set", balanced["cells"].max(), rate(balanced, ""), rate(balanced, "approximate_")],
+        ["If no missing cell were accepted", paper.CELLS, floor, rate(every, "approximate_") * floor / ours],
+    ]
+
+    def effect(value: float) -> str:
+        left = (value - theirs) / (ours - theirs)
+        share = "none" if left >= 1 else "all" if left <= 0 else f"{1 - left:.0%}"
+        return f"removes {share} of the excess"
+
+    tests = results.p_values.query("loss != 'closs' and criterion != 'accuracy'")
+    by_table = summaries.accepted(tests).groupby(tests["dataset"]).sum()
+    return (
+        f"Under CE and Poly-1 training, with a loss as the criterion, the paper accepts {theirs:.1f}% of its tests. "
+        f"These are our percentages:\n\n{table('Over|Cells|Exact Wilcoxon|Normal approximation', 1, rows)}\n\n"
+        f"- **The missing cells {'cannot explain it alone' if floor > theirs else 'could explain it'}.** "
+        f"Weighting every table equally {effect(rate(balanced, ''))}.\n"
+        f"  At the extreme, rejecting every missing cell {effect(floor)}.\n"
+        f"- **Wilcoxon's normal approximation {effect(rate(every, 'approximate_'))}.**\n"
+        f"- Four tables supply {by_table.nlargest(4).sum() / by_table.sum():.0%} of these acceptances, "
+        "so another copy or split of a few tables could move the rate too."
+    )
 
 
 def bound(results: Results) -> str:
@@ -171,7 +273,7 @@ def bound(results: Results) -> str:
         [label(row["criterion"]), *row[columns]] for _, row in shortened.acceptance_bound(results).iterrows()
     )
     return table(
-        "Watching|Cells|Accepted, at most|The paper's count, of 468|Percent, at most|The paper's percent",
+        "Monitoring|Cells|Accepted, at most|The paper's count, of 468|Percent, at most|The paper's percent",
         1,
         rows,
     )
@@ -180,7 +282,7 @@ def bound(results: Results) -> str:
 def five_gaps(results: Results) -> str:
     tests = results.p_values
     agree = ((tests["gaps"] < shortened.GAPS_TO_REJECT) == (summaries.accepted(tests) > 0)).sum()
-    return f"That is so in {agree:,} of the {len(tests):,} published tests."
+    return f"This holds in {agree:,} of the {len(tests):,} published tests."
 
 
 def sensitivity(results: Results) -> str:
@@ -194,7 +296,7 @@ def sensitivity(results: Results) -> str:
         for (v, loss), count in cells.items()
     )
     return table(
-        "Reading|Trained with|Cells|Accepted when watching a loss, %|When watching accuracy, %", 2, shown
+        "Reading|Trained with|Cells|Accepted when monitoring a loss, %|When monitoring accuracy, %", 2, shown
     )
 
 
@@ -206,15 +308,22 @@ def verdicts(results: Results) -> str:
     return table("The paper's claim|Verdict|Evidence", 3, rows)
 
 
+def verdicts_balanced(results: Results) -> str:
+    return verdicts(balance.balanced_set(results))
+
+
 def luck(results: Results) -> str:
     gaps = summaries.luck_by_rule(results).set_index(["criterion", "rule"])
     rows = (
-        [*map(label, choice), *(spread(gaps.loc[choice], name) for name in ("apparent_gap", "real_gap"))]
+        [
+            *map(label, choice),
+            *(with_interval(gaps.loc[choice], name) for name in ("apparent_gap", "real_gap")),
+        ]
         for choice in ((criterion, rule) for criterion in PAPER_CRITERIA for rule in paper.RULES)
     )
     tables = summaries.luck(results)
     return (
-        table("Watching|Rule|Gap on the test fold|Gap on the unused rows", 2, rows)
+        table("Monitoring|Rule|Gap on the test fold|Gap on the unused rows", 2, rows)
         + f"\n\nThese are means over {len(tables)} tables. The best epoch on the unused rows bounds what any "
         "rule could gain. It leads CE's post-hoc choice by\n"
         f"{summaries.show(SkewedMean.of(tables['attainable_gap']))}. Even given that epoch, "
@@ -227,7 +336,7 @@ def collapse(results: Results) -> str:
         [
             "Collapse" if row["collapsed"] else "Do not collapse",
             *row[["cells", "datasets", "acceptance_closs", "acceptance_ce"]],
-            spread(row, "lead"),
+            with_interval(row, "lead"),
         ]
         for _, row in summaries.collapse(results).iterrows()
     )
@@ -255,30 +364,22 @@ def further(results: Results) -> str:
     rows = []
     for criterion, rule in choices:
         own, plain = accuracy[criterion, rule], accuracy["ce", re.sub("smoothed|growing", "patience", rule)]
-        lead = pd.Series(summaries.with_interval("lead", own - plain))
+        lead = summaries.with_interval("lead", own - plain)
         spent = f"{epochs[criterion, rule].median():,.0f}"
         rows.append(
             [
                 label(rule),
                 label(criterion),
                 own.mean(),
-                "" if own.equals(plain) else spread(lead, "lead"),
+                "" if own.equals(plain) else with_interval(lead, "lead"),
                 spent,
             ]
         )
     return table(
-        "Rule|Watching|Test accuracy, %|Against CE with plain patience, or post hoc|Epochs spent, median table",
+        "Rule|Monitoring|Test accuracy, %|Against CE with plain patience, or post hoc|Epochs spent, median table",
         2,
         rows,
     )
-
-
-def sources(results: Results) -> str:
-    rows = (
-        [f"`{s['commit'][:7]}`", s["machine"], "; ".join(f"`{c}`" for c in s["commands"])]
-        for s in results.about["sources"]
-    )
-    return table("Commit|Trained on|By", 3, rows)
 
 
 def filled(text: str, results: Results) -> str:
@@ -291,7 +392,7 @@ def filled(text: str, results: Results) -> str:
 
 def main() -> None:
     results = Results.load(PUBLISHED)
-    for page in (ROOT / "README.md", ROOT / "docs" / "results.md"):
+    for page in (ROOT / name for name in PAGES):
         page.write_text(filled(page.read_text(encoding="utf-8"), results), encoding="utf-8")
     with matplotlib.rc_context(STYLE):
         (ROOT / "docs" / "patience.png").write_bytes(

@@ -6,7 +6,6 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -23,21 +22,13 @@ class NotReplaced(PermissionError):
     """A file could not be replaced, so its new version lies beside it. The message names both."""
 
 
-_put_off: ContextVar[list[NotReplaced] | None] = ContextVar("put_off", default=None)
-
-
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Open a neighbour of `path` for writing, and rename it into place once it is complete."""
     try:
         with open_partial(path) as file:
             yield file
-        try:
-            move_into_place(path)
-        except NotReplaced as failure:
-            if (put_off := _put_off.get()) is None:
-                raise
-            put_off.append(failure)
+        move_into_place(path)
     finally:
         discard(partial_of(path))
 
@@ -82,19 +73,6 @@ def save_beside(path: Path, reason: str) -> NotReplaced:
 def spare_of(path: Path, number: int = 1) -> Path:
     """Where a new version goes if it cannot replace `path`: table.new.csv, then table.new2.csv."""
     return path.with_name(f"{path.stem}.new{number if number > 1 else ''}{path.suffix}")
-
-
-@contextmanager
-def writing_the_rest_first() -> Iterator[None]:
-    """A file that cannot be replaced does not stop this block. One error at its end names all such files."""
-    failures: list[NotReplaced] = []
-    before = _put_off.set(failures)
-    try:
-        yield
-    finally:
-        _put_off.reset(before)
-    if failures:
-        raise NotReplaced("\n".join([*map(str, failures), "Everything else is written."]))
 
 
 def discard(path: Path) -> None:

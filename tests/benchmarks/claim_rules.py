@@ -51,7 +51,8 @@ def simulate(test: Test, table: pd.DataFrame, datasets: int, size: float) -> np.
 def main() -> None:
     results = Results.load(PUBLISHED)
     print(
-        "| Claim | Size | Held when true | Not held when false | Held on the edge | Student's cover | Ours cover |"
+        "| Claim | Size | Held when true | Not held when false | Held on the boundary "
+        "| Student's coverage | Our coverage |"
     )
     print("|---|--:|--:|--:|--:|--:|--:|")
     for number, test in enumerate(TESTS, start=1):

@@ -104,10 +104,10 @@ def test_the_published_tables_agree_with_each_other_and_the_docs():
         assert row["p_value"] == pytest.approx(
             gap_test(folds["test_accuracy"], folds["best_test_accuracy"]).p_value
         )
-    filled = runpy.run_path(str(PUBLISHED.parent / "write_results_page.py"))["filled"]
-    for name in ("README.md", "docs/results.md"):
+    script = runpy.run_path(str(PUBLISHED.parent / "write_results_page.py"))
+    for name in script["PAGES"]:
         page = (PUBLISHED.parents[1] / name).read_text(encoding="utf-8")
-        assert "<!-- end -->" in page and filled(page, results) == page
+        assert "<!-- end -->" in page and script["filled"](page, results) == page
     assert list(results.patience10.groupby(["dataset", "ratio"]).size()) == [40] * 468  # the whole grid
     assert results.patience10["best_test_accuracy"].isna().all()
     both = selections.merge(

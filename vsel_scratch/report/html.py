@@ -2,12 +2,10 @@
 
 import base64
 import re
-from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from vsel_scratch.files import atomic_write
 from vsel_scratch.outputs import legible
 
 _RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"  # Hebrew, Arabic and their neighbours
@@ -43,8 +41,3 @@ def png_uri(png: bytes) -> str:
 
 def render_page(template: str, **context: Any) -> str:
     return _TEMPLATES.get_template(template).render(**context)
-
-
-def write_page(path: Path, template: str, **context: Any) -> None:
-    with atomic_write(path) as file:
-        file.write(render_page(template, **context).encode())

@@ -56,7 +56,7 @@ def rule_comparison(comparison: pd.DataFrame, loss: str, rules: Sequence[str]) -
     return {"Test accuracy": pd.DataFrame(accuracy), "Epochs spent": pd.DataFrame(epochs)}
 
 
-def with_interval(row: Mapping[Any, Any], name: str, spec: str = ".1f") -> str:
+def with_interval(row: Mapping[Any, Any] | pd.Series, name: str, spec: str = ".1f") -> str:
     """A mean, and in brackets its interval if it has one."""
     mean, low, high = (row[name + end] + 0.0 for end in ("", "_low", "_high"))
     return f"{mean:{spec}}" + ("" if pd.isna(low) else f" ({low:{spec}} to {high:{spec}})")
