@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -69,7 +70,12 @@ def test_no_modules_import_each_other():
     assert len(list(graphlib.TopologicalSorter(needs).static_order())) == len(names)
 
 
-def test_the_readme_gives_every_make_target_a_plain_equivalent():
+def test_every_make_target_has_a_plain_equivalent():
     targets = re.findall(r"(?m)^([a-z-]+):.*## ", (PACKAGE.parent / "Makefile").read_text(encoding="utf-8"))
-    table = (PACKAGE.parent / "README.md").read_text(encoding="utf-8").partition("## Without make")[2]
+    table = (PACKAGE.parent / "docs" / "make.md").read_text(encoding="utf-8")
     assert len(targets) > 20 and [target for target in targets if f"`{target}`" not in table] == []
+
+
+def test_the_reference_is_what_the_docstrings_give():
+    api = runpy.run_path(str(Path(__file__).with_name("api_page.py")))
+    assert api["PAGE"].read_text(encoding="utf-8") == api["page"](), "run python tests/api_page.py"

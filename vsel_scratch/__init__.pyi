@@ -55,6 +55,7 @@ from .statistics.metrics import f1 as f1
 from .statistics.metrics import log_loss as log_loss
 from .statistics.metrics import roc_auc as roc_auc
 from .statistics.separability import gdv as gdv
+from .tracing.tracer import trace as trace
 from .training.criteria import brier as brier
 from .training.criteria import refinement as refinement
 from .training.early_stopping import train_with_patience as train_with_patience

@@ -1,9 +1,9 @@
-"""Compare `vsel evaluate`'s defaults with scikit-learn's scaled MLPClassifier, on the same folds.
+"""Compare the candidates for `vsel evaluate`'s defaults, on the half of the small tables that settled them.
 
-    python tests/benchmarks/defaults.py DATA_DIR settle    # the candidates, on the first half
-    python tests/benchmarks/defaults.py DATA_DIR confirm   # the defaults alone, on the other half
+    python tests/benchmarks/defaults.py DATA_DIR
 
-The tables under 5,000 rows are put in alphabetical order and dealt alternately into the two halves.
+The tables under 5,000 rows are put in alphabetical order and dealt alternately into two halves.
+classifiers.py scores the defaults on the other half.
 """
 
 import sys
@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 from vsel_scratch.datasets.catalog import read_catalog, table_path
 from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.datasets.user_file import load_user_table
-from vsel_scratch.evaluation.cross_validation import cross_validate
+from vsel_scratch.evaluation.comparison import compare
 from vsel_scratch.evaluation.procedure import Procedure
 from vsel_scratch.evaluation.scores import Evaluation
 from vsel_scratch.statistics.comparisons import Mean
@@ -59,29 +59,25 @@ def half(folder: Path, which: int) -> dict[str, Examples]:
     }
 
 
-def scikit_learn(table: Examples, evaluation: Evaluation) -> float:
+def encoded(table: Examples, model):
+    """One of scikit-learn's models, behind the usual preprocessing."""
     numeric = list(table.features.select_dtypes("number"))
-    x = table.features.fillna({name: "missing" for name in table.features if name not in numeric})
-    columns = ColumnTransformer(
-        [("numbers", SimpleImputer(strategy="median"), numeric)],
-        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    levels = make_pipeline(
+        SimpleImputer(strategy="constant", fill_value="missing"),
+        OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
-    peer = make_pipeline(columns, StandardScaler(), MLPClassifier(random_state=0))
-    y = table.labels
-    return np.mean(
-        [peer.fit(x.iloc[f.train], y[f.train]).score(x.iloc[f.test], y[f.test]) for f in evaluation.folds]
-    )
+    columns = ColumnTransformer([("numbers", SimpleImputer(strategy="median"), numeric)], remainder=levels)
+    return make_pipeline(columns, StandardScaler(), model)
 
 
-def main(folder: str, stage: str) -> None:
+def main(folder: str) -> None:
     warnings.simplefilter("ignore")
     threadpool_limits(1)
-    candidates = CANDIDATES if stage == "settle" else {"defaults": Procedure()}
     rows = {}
-    for slug, table in half(Path(folder), ["settle", "confirm"].index(stage)).items():
-        runs = {name: cross_validate(p, table.features, table.labels) for name, p in candidates.items()}
+    for slug, table in half(Path(folder), 0).items():
+        models = CANDIDATES | {"scikit-learn": encoded(table, MLPClassifier(random_state=0))}
+        runs = compare(models, table.features, table.labels).evaluations
         rows[slug] = {name: run.scores["accuracy"].mean for name, run in runs.items()}
-        rows[slug]["scikit-learn"] = scikit_learn(table, next(iter(runs.values())))
         print(slug, file=sys.stderr)
     scores = 100 * pd.DataFrame(rows).T
     print(scores.round(1).to_string(), f"\nMeans over {len(scores)} tables", sep="\n")

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize
 
-from vsel_scratch.arrays import Floats
+from vsel_scratch.arrays import Floats, Ints
 from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.datasets.pipeline import Pipeline
 from vsel_scratch.evaluation.model import Model
-from vsel_scratch.network.mlp import MLP, backprop
+from vsel_scratch.network.mlp import MLP
 from vsel_scratch.splitting.stratified import Seed
 
 
@@ -31,19 +31,9 @@ class Logistic:
     def fit_examples(self, rows: Examples, seed: Seed = 0) -> "Logistic":
         """A fitted copy."""
         pipeline = Pipeline.fit(rows)
-        inputs, n_classes = pipeline.transform(rows.features), len(rows.classes)
-
-        def network(flat: Floats) -> MLP:
-            return MLP([flat[n_classes:].reshape(-1, n_classes)], [flat[:n_classes]])
-
-        def objective(flat: Floats) -> tuple[float, Floats]:
-            value, gradient = backprop(network(flat), inputs, rows.labels, l2=self.penalty / len(rows))
-            return value, np.append(gradient.biases[0], gradient.weights[0])
-
-        start = np.zeros((inputs.shape[1] + 1) * n_classes)
-        best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 500})
+        network = _minimise(pipeline.transform(rows.features), rows.labels, len(rows.classes), self.penalty)
         fitted = Logistic(self.penalty)
-        fitted.model_ = Model(pipeline, network(best.x), rows.classes, left_out=tuple(rows.left_out))
+        fitted.model_ = Model(pipeline, network, rows.classes, left_out=tuple(rows.left_out))
         return fitted
 
     @property
@@ -52,3 +42,31 @@ class Logistic:
 
     def predict_proba(self, x: Any) -> Floats:
         return self.model_.probabilities(x, quiet=True)
+
+
+def _minimise(x: Floats, labels: Ints, n_classes: int, penalty: float) -> MLP:
+    """L-BFGS on the mean cross-entropy plus the penalty.
+
+    This is `backprop` for one layer, with the logits as (K, n): NumPy is far slower along a short axis.
+    """
+    n, every_row = len(labels), np.arange(len(labels))
+    columns = np.vstack([x.T, np.ones(n)])  # the last weight of each class is its bias
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        weights = flat.reshape(n_classes, -1)
+        penalised = weights[:, :-1]
+        logits = weights @ columns
+        logits -= logits.max(axis=0)
+        delta = np.exp(logits)
+        sums = delta.sum(axis=0)
+        loss = np.log(sums).sum() - logits[labels, every_row].sum() + penalty / 2 * (penalised**2).sum()
+        delta /= sums
+        delta[labels, every_row] -= 1
+        gradient = delta @ columns.T
+        gradient[:, :-1] += penalty * penalised
+        return loss / n, gradient.ravel() / n
+
+    start = np.zeros(n_classes * len(columns))
+    best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 500})
+    weights = best.x.reshape(n_classes, -1)
+    return MLP([weights[:, :-1].T], [weights[:, -1]])

@@ -101,9 +101,11 @@ def rarer_class(labels: Ints) -> int:
 
 def _plain(values: ArrayLike) -> np.ndarray:
     """As numbers or as text, however they were stored."""
-    if any(map(is_missing, set(np.asarray(values).tolist()))):
-        raise InputError("a label or decision is missing")
-    array = np.array(np.asarray(values).tolist())
+    array = np.asarray(values)
+    if array.dtype.kind not in "biu":
+        if any(map(is_missing, set(array.tolist()))):
+            raise InputError("a label or decision is missing")
+        array = np.array(array.tolist())
     return array if array.dtype.kind in "biuf" else array.astype(str)
 
 
