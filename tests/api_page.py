@@ -16,7 +16,8 @@ from vsel_scratch.leakage.findings import Finding, Findings
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 OPENING = """# Python reference
 
-Look up a name here. Each is imported from the package itself, as in `import vsel_scratch as vs`, except the results at the end.
+Look up a name here. Each is imported from the package itself, as in `import vsel_scratch as vs`,
+except the results at the end.
 This page is generated from the docstrings by `python tests/api_page.py`.
 """
 # Each section, and the parts of the package whose names it lists.
@@ -44,7 +45,10 @@ def signature(name, thing):
         if parameter.kind == parameter.KEYWORD_ONLY and not starred:
             parts.append("*")
         starred |= parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_POSITIONAL)
-        bare, default = parameter.replace(annotation=parameter.empty, default=parameter.empty), parameter.default
+        bare, default = (
+            parameter.replace(annotation=parameter.empty, default=parameter.empty),
+            parameter.default,
+        )
         parts.append(str(bare) if default is parameter.empty else f"{bare}={spelled(default)}")
     return f"{name}({', '.join(parts)})"
 
@@ -62,7 +66,11 @@ def own_doc(thing):
 
 def members(cls):
     """A line for each method and property that has a docstring."""
-    ours = [base for base in cls.__mro__ if base.__module__.startswith("vsel") and (base is cls or base not in RESULTS)]
+    ours = [
+        base
+        for base in cls.__mro__
+        if base.__module__.startswith("vsel") and (base is cls or base not in RESULTS)
+    ]
     found = {name: member for base in reversed(ours) for name, member in vars(base).items() if name[0] != "_"}
     for name, member in found.items():
         is_property = isinstance(member, property | cached_property)

@@ -46,12 +46,16 @@ def main(folder):
         print(*rows[-len(models) :], sep="\n", file=sys.stderr)
     results = pd.DataFrame(rows, columns=["table", "model", "accuracy", "loss", "seconds"])
     results = results.pivot(index="table", columns="model")
-    print("| Model | Accuracy, % | Minus ours, with its 95% interval | Log loss | Median log loss | CPU seconds |")
+    print(
+        "| Model | Accuracy, % | Minus ours, with its 95% interval | Log loss | Median log loss | CPU seconds |"
+    )
     print("|---|--:|--:|--:|--:|--:|")
     for name in (OURS, *PEERS):
         accuracy, loss, seconds = (results[measure][name] for measure in ("accuracy", "loss", "seconds"))
         lead = Mean.of(accuracy - results["accuracy"][OURS])
-        difference = "" if name == OURS else "{:+.1f} ({:+.1f} to {:+.1f})".format(lead.mean, *lead.interval())
+        difference = (
+            "" if name == OURS else "{:+.1f} ({:+.1f} to {:+.1f})".format(lead.mean, *lead.interval())
+        )
         cells = f"{accuracy.mean():.1f}", difference, f"{loss.mean():.3f}", f"{loss.median():.3f}"
         print(f"| {name} | {' | '.join(cells)} | {seconds.sum():.0f} |")
 

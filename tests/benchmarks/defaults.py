@@ -11,7 +11,6 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
@@ -25,7 +24,6 @@ from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.datasets.user_file import load_user_table
 from vsel_scratch.evaluation.comparison import compare
 from vsel_scratch.evaluation.procedure import Procedure
-from vsel_scratch.evaluation.scores import Evaluation
 from vsel_scratch.statistics.comparisons import Mean
 
 START = Procedure(hidden=64, rate=0.1, l2=0.0, patience=50, max_epochs=2000, refit="keep")

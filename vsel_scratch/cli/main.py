@@ -14,7 +14,18 @@ from vsel_scratch.outputs import legible
 from vsel_scratch.windows import describe, use_utf8_streams
 
 # Each is a module of this package, with `add_parser(commands)` and `run(args) -> exit status`.
-COMMANDS = ("replicate", "report", "verify", "evaluate", "audit", "trace", "fit", "predict", "course", "check")
+COMMANDS = (
+    "replicate",
+    "report",
+    "verify",
+    "evaluate",
+    "audit",
+    "trace",
+    "fit",
+    "predict",
+    "course",
+    "check",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from vsel_scratch.arrays import LARGEST, Floats, Strings
+from vsel_scratch.arrays import LARGEST, Floats, Ints, Strings
 from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.datasets.roles import is_text
 from vsel_scratch.errors import InputError, warn
@@ -67,8 +67,14 @@ class Pipeline:
         Unless `quiet`, unseen levels and empty rows get a warning. In a fold, they are to be expected.
         """
         rows = self._match(rows)
-        numbers, words = self.conventions.numbers(rows, self.numeric), self._levels(rows, quiet)
-        if not quiet and (empty := np.isnan(numbers).all(axis=1) & (words == "").all(axis=1)).any():
+        numbers, blocks = self.conventions.numbers(rows, self.numeric), []
+        empty = np.isnan(numbers).all(axis=1)
+        for name, known in zip(self.categorical, self.encoder.levels, strict=True):
+            # Each distinct cell is encoded once, and the rows look theirs up.
+            levels, codes = _levels(rows[name], known, quiet)
+            blocks.append(OneHotEncoder((known,)).transform(levels[:, None])[codes])
+            empty &= (levels == "")[codes]
+        if not quiet and empty.any():
             warn(
                 f"{empty.sum():,} of the rows have no value for the model to go by, the first on "
                 f"{place(rows.index, empty.argmax())}; they get a prediction all the same"
@@ -76,23 +82,10 @@ class Pipeline:
         numbers = self.imputer.transform(numbers.clip(-LARGEST, LARGEST))
         with np.errstate(over="ignore"):  # a wild held-out value is clipped, for the network's float32
             numbers = self.scaler.transform(self.limits.transform(numbers) if self.limits else numbers)
-        x = np.hstack([numbers.clip(-1e6, 1e6), self.encoder.transform(words)])
+        x = np.hstack([numbers.clip(-1e6, 1e6), *blocks])
         for step in (self.selector, self.pca):
             x = step.transform(x) if step else x
         return x
-
-    def _levels(self, rows: pd.DataFrame, quiet: bool) -> Strings:
-        """The categorical columns, spelled as in training: "OSLO" is "Oslo", and 1.0 is the code 1."""
-        words = np.empty((len(rows), len(self.categorical)), dtype=object)
-        for j, (name, known) in enumerate(zip(self.categorical, self.encoder.levels, strict=True)):
-            cells = Cells(rows[name])
-            levels = respell(_shortened(cells.levels), known)
-            words[:, j] = levels[cells.codes]
-            if not quiet:
-                cells.warn_of_errors()
-                if unseen := sorted(set(levels) - {"", *known.tolist()}):
-                    warn(f"column {name!r} has levels that the model has not seen, such as {unseen[0]!r}")
-        return words
 
     def _match(self, rows: pd.DataFrame) -> pd.DataFrame:
         needed = (*self.numeric, *self.categorical)
@@ -112,8 +105,9 @@ class Pipeline:
 
 def _encoder_within_limits(rows: pd.DataFrame, categorical: tuple[str, ...], n_numeric: int) -> OneHotEncoder:
     """Every level gets a column. Past the limits, the columns with most levels lose their rarest ones."""
-    words = _words(rows, categorical)
-    encoder = OneHotEncoder.fit(words)
+    columns = [Cells(rows[name]) for name in categorical]
+    distinct = [_shortened(np.where(cells.missing, "", cells.levels)) for cells in columns]
+    encoder = OneHotEncoder(tuple(np.unique(levels.astype(str)) for levels in distinct))
     counts = np.array([len(levels) for levels in encoder.levels], dtype=int)
     room = min(MAX_ENCODED_COLUMNS, MAX_ENCODED_CELLS // len(rows)) - n_numeric
     if counts.sum() <= room:
@@ -129,15 +123,19 @@ def _encoder_within_limits(rows: pd.DataFrame, categorical: tuple[str, ...], n_n
         f"only the commonest levels of {cut} are used, to stay within {MAX_ENCODED_COLUMNS:,} encoded columns "
         f"and {MAX_ENCODED_CELLS:,} cells"
     )
+    words = np.column_stack([levels[cells.codes] for levels, cells in zip(distinct, columns, strict=True)])
     return OneHotEncoder.fit(words, max_levels=most)
 
 
-def _words(rows: pd.DataFrame, names: tuple[str, ...]) -> Strings:
-    words = np.empty((len(rows), len(names)), dtype=object)
-    for j, name in enumerate(names):
-        cells = Cells(rows[name])
-        words[:, j] = _shortened(np.where(cells.missing, "", cells.levels))[cells.codes]
-    return words
+def _levels(column: pd.Series, known: Strings, quiet: bool) -> tuple[Strings, Ints]:
+    """A column's distinct cells, spelled as in training ("OSLO" is "Oslo", 1.0 is the code 1), and each row's."""
+    cells = Cells(column)
+    levels = respell(_shortened(cells.levels), known)
+    if not quiet:
+        cells.warn_of_errors()
+        if unseen := sorted(set(levels) - {"", *known.tolist()}):
+            warn(f"column {cells.name!r} has levels that the model has not seen, such as {unseen[0]!r}")
+    return levels, cells.codes
 
 
 def _shortened(levels: Strings) -> Strings:
