@@ -10,11 +10,12 @@ import argparse
 import ast
 import copy
 import sys
+from functools import partial
 from pathlib import Path
 
 from vsel_scratch.course import lessons
 from vsel_scratch.course.student import Student
-from vsel_scratch.course.verdicts import MISSHAPEN, check_files, run_checks
+from vsel_scratch.course.verdicts import MISSHAPEN, check_files, with_checks
 
 OPERATORS = {
     ast.Add: [ast.Sub],
@@ -118,17 +119,16 @@ def mutants(source, names):
                         yield function.name, f"{function.name}: {change}", mutant
 
 
-def examine(lesson, args):
+def examine(lesson, args, checks):
     """Prints what is wrong, and returns how many things are."""
     source = (lessons.TUTORIALS / "solutions" / lessons.module_file(lesson)).read_text(encoding="utf-8")
-    files = check_files(lesson, lessons.TUTORIALS / "teacher" / "checks")
     listed = Path(__file__).parent / "survivors" / f"{lesson}.txt"
     lines = listed.read_text(encoding="utf-8").splitlines() if listed.exists() else []
     excused, survivors, faults, count = {line.rpartition("  # ")[0] for line in lines}, set(), [], 0
     with Student(120) as student:
         student.load(lesson, {lesson: source})
         for seed in range(args.seeds):
-            verdicts = run_checks(files, student, seed)
+            verdicts = list(checks.run(student, seed))
             faults += [f"SOLUTION FAILS seed {seed}, {v.check}: {v.hint}" for v in verdicts if not v.passed]
     with Student(args.seconds) as student:
         for name, change, mutant in [] if faults else mutants(source, lessons.exercises(lesson)):
@@ -136,14 +136,14 @@ def examine(lesson, args):
                 continue
             count += 1
             student.load(lesson, {lesson: mutant})
-            checks = [v.check for v in verdicts if name in v.exercises or name[0] == "_"]
-            hints = [v.hint for v in run_checks(files, student, until_one_fails=checks) if not v.passed]
-            if not hints:
+            only = [v.check for v in verdicts if name in v.exercises or name[0] == "_"]
+            hint = next((v.hint for v in checks.run(student, only=only) if not v.passed), None)
+            if not hint:
                 survivors.add(change)
-            elif hints[0].startswith(MISSHAPEN):
-                faults.append(f"NO HINT {change}\n    {hints[0][len(MISSHAPEN) :]}")
+            elif hint.startswith(MISSHAPEN):
+                faults.append(f"NO HINT {change}\n    {hint[len(MISSHAPEN) :]}")
             elif args.hints:
-                print(f"{change}\n    {hints[0].splitlines()[0]}")
+                print(f"{change}\n    {hint.splitlines()[0]}")
     faults += [f"SURVIVES {change}" for change in sorted(survivors - excused)]
     faults += [f"LISTED, BUT DOES NOT SURVIVE {change}" for change in excused - survivors if not args.only]
     print(
@@ -163,4 +163,6 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=30, help="the limit for one check of a mutant (30)")
     parser.add_argument("--hints", action="store_true", help="show each mutant's hint")
     options = parser.parse_args()
-    sys.exit(1 if sum(examine(lesson, options) for lesson in options.lessons) else 0)
+    teachers = lessons.TUTORIALS / "teacher" / "checks"
+    faults = [with_checks(check_files(each, teachers), partial(examine, each, options)) for each in options.lessons]
+    sys.exit(1 if any(faults) else 0)

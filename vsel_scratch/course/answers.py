@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 from vsel_scratch.course import lessons
-from vsel_scratch.course.cells import answer_steps, as_module
 from vsel_scratch.course.steps import Source, steps_of
 from vsel_scratch.errors import InputError
 from vsel_scratch.running.notebook import read_cells
@@ -53,10 +52,6 @@ class Found:
         return {lesson: preferred(attempts) for lesson, attempts in self.attempts.items()}
 
     @property
-    def sources(self) -> dict[str, str]:
-        return {name: as_module(name, answer_steps(name, each.source)) for name, each in self.answers.items()}
-
-    @property
     def understood(self) -> set[Path]:
         return {answer.path for attempts in self.attempts.values() for answer in attempts}
 
@@ -95,8 +90,8 @@ def preferred(attempts: Iterable[Answer]) -> Answer:
     def preference(answer: Answer) -> tuple:
         copy = re.search(r"(?:\(|-|Copy)(\d{1,2})\)?$", answer.path.stem)
         own, later = not answer.generated, int(copy[1]) if copy else 0
-        place = is_personal(answer.path), later, -len(answer.path.parts)
-        return own and answer.written > 0, answer.written, -answer.blank, own, *place
+        personal, depth = answer.path.stem.lower().startswith("my_capstone"), len(answer.path.parts)
+        return own and answer.written > 0, answer.written, -answer.blank, own, personal, later, -depth
 
     return max(attempts, key=preference)
 
@@ -139,11 +134,6 @@ def lesson_in_name(path: Path) -> str | None:
         return "capstone"
     number = re.search(r"lesson[ _-]*(\d+)", stem) or re.match(r"(\d\d)[ _-]", stem)
     return name if number and (name := f"{int(number[1]):02}") in lessons.LESSONS else None
-
-
-def is_personal(path: Path) -> bool:
-    """Whether this is the capstone that a teacher made for one student, and not the common one."""
-    return path.stem.lower().startswith("my_capstone")
 
 
 def _defined(source: Source, blank: bool) -> set[str]:

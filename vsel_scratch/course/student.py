@@ -58,8 +58,6 @@ class Student:
 
         The working folder gets a copy of each of `files`, under its key, and the code runs in its subfolder `home`.
         """
-        if isinstance(files, list):
-            files = {Path(path.name): path for helpers in files[::-1] for path in helpers.glob("*.py")}
         folder = Path(tempfile.mkdtemp(dir=self._scratch.name))
         (folder / home).mkdir(parents=True, exist_ok=True)
         for name, original in files.items():
@@ -79,10 +77,6 @@ class Student:
         self.left_out: dict[Step, Failure] = {}
         self.begin_check({})
 
-    @property
-    def bad_statements(self) -> dict[Step, Failure]:
-        return {step: failure for step, failure in self.left_out.items() if failure.status != "graded"}
-
     def begin_check(self, not_from: Mapping[str, Iterable[str]]) -> None:
         self._not_from, self._left = not_from, self._seconds
         self.called: list[str] = []
@@ -97,17 +91,12 @@ class Student:
         while not self._ready:
             self._define_answers()
         errors = {bound: str(failure) for step, failure in self.left_out.items() for bound in step.binds}
-        started = time.monotonic()
-        outcome, result, called = self._call(self._left, worker.call, name, probe, args, kwargs, errors)
-        self._left -= time.monotonic() - started
-        if outcome != "returned":
-            raise Failure(str(result))
         barred = (f"vsel_scratch.course.pieces.{name}", *self._not_from.get(name, ()))
-        if borrowed := sorted(call for call in called if any(f"{call}.".startswith(f"{b}.") for b in barred)):
-            used = min(borrowed, key=lambda call: call.rpartition(".")[2].startswith("_"))
-            raise Failure(f"`{name}` has its work done by {used}. This one is for you to write.")
-        if result is None:
-            raise Failure(f"`{name}` returned None. Is a `return` missing?")
+        started = time.monotonic()
+        result, hint = self._call(self._left, worker.call, name, probe, args, kwargs, barred, errors)
+        self._left -= time.monotonic() - started
+        if hint:
+            raise Failure(str(hint))
         return result
 
     def _define_answers(self) -> None:

@@ -10,7 +10,8 @@ A file of checks may have a dict `NOT_FROM`: for an exercise, the modules and fu
 import os
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,46 +50,53 @@ def check_files(lesson: str, *more_folders: Path) -> list[Path]:
 
 
 def count_checks(files: Sequence[Path]) -> int:
-    session = _Session(None, PRACTICE_SEED, None, None)
-    _pytest(files, session, "--collect-only")
-    return session.total
+    return with_checks(files, lambda checks: len(checks.items))
 
 
 def run_checks(
-    files: Sequence[Path],
-    student: Student,
-    seed: int = PRACTICE_SEED,
-    handout: Path | None = None,
-    until_one_fails: Sequence[str] | None = None,
+    files: Sequence[Path], student: Student, seed: int = PRACTICE_SEED, handout: Path | None = None
 ) -> list[Verdict]:
-    """A verdict for each check. With `until_one_fails`, only those checks run, and the first failure ends it."""
-    session = _Session(student, seed, handout, until_one_fails)
-    _pytest(files, session)
-    return session.verdicts
+    return with_checks(files, lambda checks: list(checks.run(student, seed, handout)))
 
 
-def _pytest(files: Sequence[Path], session: "_Session", *options: str) -> None:
+def with_checks(files: Sequence[Path], job: Callable[["Checks"], Any]) -> Any:
+    """What `job` returns. It is called inside one session of pytest, and may run the checks as often as it likes."""
     if not __debug__:
         raise InputError("Python is skipping asserts, so every check would pass: unset PYTHONOPTIMIZE")
     unused = ("terminal", "capture", "cacheprovider", "faulthandler", "logging", "unraisableexception")
-    arguments = [*map(str, files), *options, *(f"-pno:{name}" for name in unused), "--noconftest"]
+    arguments = [*map(str, files), *(f"-pno:{name}" for name in unused), "--noconftest"]
     arguments += [f"--config-file={CHECKS / 'pytest.ini'}", f"--rootdir={CHECKS.parent}"]
-    quiet = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}
+    quiet, checks = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}, Checks(job)
     with patch.dict(os.environ, quiet), warnings.catch_warnings():
-        status = pytest.main(arguments, plugins=[session])
-    if session.broken or status not in (0, 1, 2):
-        raise InputError(f"the checks in {files[0]} cannot run: {session.broken or status}")
-    if status == pytest.ExitCode.INTERRUPTED:
+        status = pytest.main(arguments, plugins=[checks])
+    if status == pytest.ExitCode.INTERRUPTED and not checks.broken:
         raise KeyboardInterrupt
+    if checks.broken or not checks.outcome.done():
+        raise InputError(f"the checks in {files[0]} cannot run: {checks.broken or status}")
+    return checks.outcome.result()
 
 
-class _Session:
-    """The pytest plugin that offers the fixtures and gathers the verdicts."""
+class Checks:
+    """The pytest plugin that offers the fixtures, and runs the checks in place of pytest's own loop."""
 
-    def __init__(self, student: Any, seed: int, handout: Path | None, only: Sequence[str] | None) -> None:
-        self._student, self._seed, self._handout, self._only = student, seed, handout, only
-        self.verdicts: list[Verdict] = []
-        self.total, self.broken = 0, ""
+    def __init__(self, job: Callable[["Checks"], Any]) -> None:
+        self._job, self.outcome, self.broken = job, Future[Any](), ""
+
+    def run(
+        self,
+        student: Student,
+        seed: int = PRACTICE_SEED,
+        handout: Path | None = None,
+        only: Collection[str] | None = None,
+    ) -> Iterator[Verdict]:
+        """A verdict for each check, or for each that `only` names. A check runs when its verdict is asked for."""
+        self._student, self._seed, self._handout = student, seed, handout
+        for item in self.items:
+            if only is None or item.name in only:
+                self._error: BaseException | None = None
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+                status = self._error.status if isinstance(self._error, Failure) else "graded"
+                yield Verdict(item.name, tuple(student.called), _hint(self._error), status)
 
     @pytest.fixture
     def student(self, request: pytest.FixtureRequest) -> Student:
@@ -108,18 +116,20 @@ class _Session:
         if report.failed:
             self.broken = str(report.longrepr)
 
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items[:] = [item for item in items if self._only is None or item.name in self._only]
-        self.total = len(items)
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.items = session.items
+        try:
+            self.outcome.set_result(self._job(self))
+        except BaseException as error:  # pytest would swallow it
+            self.outcome.set_exception(error)
+        return True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo) -> pytest.TestReport:
         error = call.excinfo.value if call.excinfo else None
         if call.when == "call":
-            status = error.status if isinstance(error, Failure) else "graded"
-            self.verdicts.append(Verdict(item.name, tuple(self._student.called), _hint(error), status))
-            if error and self._only is not None:
-                item.session.shouldfail = "one failed"
+            self._error = error
         elif error:
             self.broken = f"{item.name}: {error!r}"
         # A report of our own spares pytest the work of laying out a traceback that nobody reads.

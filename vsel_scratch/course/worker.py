@@ -8,8 +8,8 @@ import os
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
@@ -19,15 +19,13 @@ import numpy as np
 from vsel_scratch.course import pieces
 from vsel_scratch.running.notebook import Statement, new_namespace
 
-LIBRARIES = ("vsel_scratch", "sklearn", "scipy")  # those that could do an exercise for the student
-
 _module = ModuleType("answers")
 _folders: list[Path] = []  # with the student's files
 _cells: dict[str, int | None] = {}  # the files that hold the cells' text, with their numbers
 
 
 class Unfit(Exception):
-    """The student's function is missing, or returns something that is not data."""
+    """The student's function is missing, has its work done for it, or returns no data."""
 
 
 def open_module(name: str, folders: list[Path], others: Mapping[str, str]) -> None:
@@ -52,31 +50,48 @@ def run(statement: Statement, cell: str) -> str | None:
 
 
 def call(
-    name: str, probe: Callable | None, args: tuple, kwargs: dict, errors: Mapping[str, str]
-) -> tuple[str, Any, list[str]]:
-    """("returned", the result) or ("failed", a hint), and the libraries' functions that were called.
+    name: str, probe: Callable | None, args: tuple, kwargs: dict, barred: Sequence[str], errors: Mapping[str, str]
+) -> tuple[Any, str | None]:
+    """The result and None, or None and a hint.
 
-    `errors` says, for a name, why the statement that should define it did not run.
+    `barred` has the modules and functions that the answer may not call. `errors` says, for a name, why the
+    statement that should define it did not run.
     """
-    called: set[str] = set()
-
-    def note(frame: FrameType, *_: object) -> None:
-        module, code = str(frame.f_globals.get("__name__")), frame.f_code
-        # Only functions count: importing a module runs its own body, and those of its classes.
-        if module.startswith(LIBRARIES) and code.co_flags & inspect.CO_OPTIMIZED:
-            called.add(f"{module}.{code.co_name}")
-
     try:
         if not callable(function := getattr(_module, name, None)):
             raise Unfit(_undefined(name, errors).strip() or f"Your answers have no function `{name}`.")
-        sys.settrace(note)
-        try:
+        with _watching(barred) as borrowed:
             result = plain(probe(function, *args, **kwargs) if probe else function(*args, **kwargs))
-        finally:
-            sys.settrace(None)
-        return "returned", result, [name for name in called if "<" not in name]
+        if borrowed:
+            used = min(borrowed, key=lambda call: (call.rpartition(".")[2].startswith("_"), call))
+            raise Unfit(f"`{name}` has its work done by {used}. This one is for you to write.")
+        if result is None:
+            raise Unfit(f"`{name}` returned None. Is a `return` missing?")
+        return result, None
     except BaseException as error:
-        return "failed", _hint(error, errors), []
+        return None, _hint(error, errors)
+
+
+@contextmanager
+def _watching(barred: Sequence[str]) -> Iterator[set[str]]:
+    """Gathers the barred functions that this block calls."""
+    borrowed: set[str] = set()
+    parents = tuple(name.rpartition(".")[0] or name for name in barred)
+    prefixes = tuple(f"{name}." for name in barred)
+
+    def note(frame: FrameType, _: str, __: object) -> None:
+        module = str(frame.f_globals.get("__name__"))
+        # Only functions count: importing a module runs its own body, and those of its classes.
+        if module.startswith(parents) and (code := frame.f_code).co_flags & inspect.CO_OPTIMIZED:
+            called = f"{module}.{code.co_name}"
+            if f"{called}.".startswith(prefixes) and "<" not in called:
+                borrowed.add(called)
+
+    sys.settrace(note)
+    try:
+        yield borrowed
+    finally:
+        sys.settrace(None)
 
 
 def plain(value: Any) -> Any:

@@ -30,6 +30,7 @@ PROGRAMS = {
     *("subprocess.Popen", "_winapi.CreateProcess", "webbrowser.open"),
     *("os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.startfile", "os.fork", "os.forkpty"),
 }
+SIGNALS = {"os.kill", "os.killpg"}
 NETWORK = {
     *("socket.bind", "socket.connect", "socket.sendto", "socket.sendmsg"),
     *("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo"),
@@ -43,7 +44,7 @@ class Refused(PermissionError):
 
 
 class Guard:
-    """An audit hook. Of a protected and a readable place that both hold a file, the inner one decides."""
+    """Of a protected and a readable place that both hold a file, the inner one decides."""
 
     def __init__(
         self, folder: Path, protected: Iterable[Path], readable: Iterable[Path], allow_network: bool
@@ -56,19 +57,21 @@ class Guard:
 
     def install(self) -> None:
         """Guard this process until it ends."""
-        sys.addaudithook(self)
+        judged = {"open", *READS, *WRITES, *PROGRAMS, *SIGNALS, *NETWORK}
+        # Even `id` raises an event, so the others must cost as little as they can.
+        sys.addaudithook(lambda event, arguments: event in judged and self._judge(event, arguments))
         if sys.platform != "win32":
             import _posixsubprocess
 
             # `multiprocessing` starts its processes with this function, which raises no event.
-            _posixsubprocess.fork_exec = lambda *arguments: self("os.exec", arguments)  # type: ignore
+            _posixsubprocess.fork_exec = lambda *arguments: self._judge("os.exec", arguments)  # type: ignore
 
-    def __call__(self, event: str, arguments: tuple) -> None:
+    def _judge(self, event: str, arguments: tuple) -> None:
         if event == "open":
             (self._write if arguments[2] & WRITE_FLAGS else self._read)(arguments[0])
         elif event in PROGRAMS:
             raise Refused("starting another program is not allowed here")
-        elif event in ("os.kill", "os.killpg") and arguments[0] != os.getpid():
+        elif event in SIGNALS and arguments[0] != os.getpid():
             raise Refused("signalling another program is not allowed here")
         elif event in NETWORK and not self.allow_network:
             raise Refused("using the network is not allowed here")
