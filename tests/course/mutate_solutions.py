@@ -164,5 +164,7 @@ if __name__ == "__main__":
     parser.add_argument("--hints", action="store_true", help="show each mutant's hint")
     options = parser.parse_args()
     teachers = lessons.TUTORIALS / "teacher" / "checks"
-    faults = [with_checks(check_files(each, teachers), partial(examine, each, options)) for each in options.lessons]
+    faults = [
+        with_checks(check_files(each, teachers), partial(examine, each, options)) for each in options.lessons
+    ]
     sys.exit(1 if any(faults) else 0)

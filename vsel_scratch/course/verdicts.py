@@ -54,9 +54,13 @@ def count_checks(files: Sequence[Path]) -> int:
 
 
 def run_checks(
-    files: Sequence[Path], student: Student, seed: int = PRACTICE_SEED, handout: Path | None = None
+    files: Sequence[Path],
+    student: Student,
+    seed: int = PRACTICE_SEED,
+    handout: Path | None = None,
+    only: Collection[str] | None = None,
 ) -> list[Verdict]:
-    return with_checks(files, lambda checks: list(checks.run(student, seed, handout)))
+    return with_checks(files, lambda checks: list(checks.run(student, seed, handout, only)))
 
 
 def with_checks(files: Sequence[Path], job: Callable[["Checks"], Any]) -> Any:

@@ -50,7 +50,12 @@ def run(statement: Statement, cell: str) -> str | None:
 
 
 def call(
-    name: str, probe: Callable | None, args: tuple, kwargs: dict, barred: Sequence[str], errors: Mapping[str, str]
+    name: str,
+    probe: Callable | None,
+    args: tuple,
+    kwargs: dict,
+    barred: Sequence[str],
+    errors: Mapping[str, str],
 ) -> tuple[Any, str | None]:
     """The result and None, or None and a hint.
 

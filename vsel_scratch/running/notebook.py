@@ -105,8 +105,11 @@ def _parse(source: str, lines_above: int = 0) -> list[ast.stmt]:
     try:
         tree = ast.parse("\n" * lines_above + source)
     except SyntaxError:
-        tree = ast.parse("\n" * lines_above + _translate(source))
-    return ast.fix_missing_locations(_ReplaceMagics().visit(tree)).body
+        source = _translate(source)
+        tree = ast.parse("\n" * lines_above + source)
+    if "get_ipython" in source:
+        ast.fix_missing_locations(_ReplaceMagics().visit(tree))
+    return tree.body
 
 
 def _translate(source: str) -> str:
