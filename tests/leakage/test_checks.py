@@ -208,3 +208,33 @@ def test_a_frame_takes_the_roles_and_a_test_frame():
 def test_bad_arguments_are_named(call, cause):
     with pytest.raises(vs.InputError, match=cause):
         call(table())
+
+
+@pytest.mark.parametrize("spelling", ["{}_{}", "lab-{}-{}", "s{}/{}.wav"])
+def test_the_prefix_of_an_identifier_can_be_a_group(spelling):
+    def samples(owners):
+        names = [spelling.format(owner, row) for row, owner in enumerate(owners)]
+        return patients(sample=names).drop(columns="patient")
+
+    (finding,) = audit(samples(np.arange(N) // 6)).warnings
+    assert finding.kind == "group" and finding.together.tolist() == (np.arange(N) // 6).tolist()
+    assert warned(samples((100 * UNIFORM).astype(int))) == {("identifier", "sample")}
+
+
+def test_flags_that_divide_a_class_between_them_and_symptoms_that_overlap():
+    frame, rng = table((0.8, 0.2)), np.random.default_rng(3)
+    causes = {f"cause{k}": frame.y * ((4 * UNIFORM).astype(int) == k) for k in range(4)}
+    assert warned(frame.assign(**causes)) == {("target", name) for name in causes}
+    symptoms = {f"symptom{k}": frame.y * (rng.random(N) < 0.5) for k in range(4)}
+    assert warned(frame.assign(**symptoms)) == set()
+
+
+def test_a_time_that_ends_with_the_outcome_is_left_out_and_the_advice_asks():
+    frame = table().assign(time=lambda t: (300 * UNIFORM * (1 - 0.7 * t.y)).round()).sort_values("time")
+    closed = pd.Timestamp("2024-01-01") + pd.to_timedelta(frame.time, "D")
+    for name, rows in (("time", frame), ("closed_on", frame.drop(columns="time").assign(closed_on=closed))):
+        (finding,) = audit(rows).warnings
+        assert (finding.kind, finding.options) == ("afterwards", {"drop": name})
+        assert "known at the moment of prediction" in finding.repair
+    # The features follow a clock, and they do not follow the time until an outcome.
+    assert audit(frame.assign(a=frame.a + frame.time / 30)).repairs == {"time": "time"}

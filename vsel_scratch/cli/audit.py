@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vsel_scratch.cli import tables
-from vsel_scratch.cli.output import noted_warnings
+from vsel_scratch.errors import noted_warnings
 
 _JSON, _PAGE = "audit.json", "audit.html"
 CAVEAT = (
@@ -32,25 +32,27 @@ def run(args: argparse.Namespace) -> int:
 
     from vsel_scratch.kernel import announce_compiling
     from vsel_scratch.leakage.audit import audit
-    from vsel_scratch.leakage.overlap import read_test_file
     from vsel_scratch.outputs import Outputs, as_json
     from vsel_scratch.report.html import render_page
 
     outputs = args.out and Outputs("audit", args.out, [_JSON, _PAGE], inputs=[args.file, args.test])
-    said: list[str] = []
-    with noted_warnings(said), announce_compiling():
+    with noted_warnings() as said, announce_compiling():
         table = tables.load_table(args)
-        test = read_test_file(args.test, table) if args.test else None
-        findings = audit(table, test, progress=partial(tqdm, desc="Auditing", delay=2, leave=False))
-    said = list(dict.fromkeys(said))
+        progress = partial(tqdm, desc="Auditing", delay=2, leave=False)
+        findings = audit(
+            table, args.test, time_format=args.time_format, decimal=args.decimal, progress=progress
+        )
     headline = (
         f"{len(table):,} rows and {table.features.shape[1]} features, predicting {table.target!r}: "
         f"{findings.summary}."
     )
-    options = {name: getattr(args, name) for name in ("group", "time", "drop", "categorical")}
+    options = {
+        name: getattr(args, name)
+        for name in ("group", "time", "drop", "categorical", "time_format", "decimal")
+    }
     options["test"] = args.test and args.test.name
     result = {"file": args.file.name, "rows": len(table), "target": table.target, "options": options}
-    result |= {"warnings": said, "findings": [finding.as_dict() for finding in findings]}
+    result |= {"warnings": list(dict.fromkeys(said)), "findings": [finding.as_dict() for finding in findings]}
     try:
         if outputs:
             with outputs:

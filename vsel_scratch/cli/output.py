@@ -2,9 +2,6 @@
 
 import errno
 import os
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, TextIO
 
 import vsel_scratch.windows as windows
@@ -36,19 +33,3 @@ class DeferredErrorStream:
             self.error = BrokenPipeError() if closed else error
             # What is still buffered, and all that follows, goes nowhere. Python would try again at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
-
-
-@contextmanager
-def noted_warnings(notes: list[str]) -> Iterator[None]:
-    """Add to `notes` each warning that is shown, so that a page can repeat what the terminal said."""
-    show = warnings.showwarning
-
-    def note(message: Any, *arguments: Any, **options: Any) -> None:
-        notes.append(str(message))
-        show(message, *arguments, **options)
-
-    warnings.showwarning = note
-    try:
-        yield
-    finally:
-        warnings.showwarning = show

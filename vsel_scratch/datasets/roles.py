@@ -7,26 +7,40 @@ import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 _ID_WORDS = {
-    "id",
-    "uid",
-    "uuid",
-    "guid",
-    "key",
-    "seqn",
-    "serial",
-    "identifier",
-    "index",
-    "idx",
-    "row",
-    "record",
+    *("id", "uid", "uuid", "guid", "key", "seqn", "serial", "identifier", "index", "idx", "row", "record"),
 }
 _NUMBER_WORDS = {"no", "nr", "num", "number", "code", "ref", "name", "unnamed"}
 _OWNER_WORDS = {
     *("patient", "subject", "participant", "speaker", "person", "user", "customer", "client", "account"),
     *("household", "device", "machine", "session", "site", "hospital", "school", "writer", "group", "batch"),
+    *("subj", "respondent", "individual", "employee", "player", "animal", "author"),
 }
+# Names that run two words together, such as patientid or CLIENTNUM.
+_JOINED_KEYS = {
+    owner + key
+    for owner in (*_OWNER_WORDS, "case", "cust", "emp", "member", "student", "family", "hh", "pat")
+    for key in ("id", "no", "num")
+}
+_KEY_WORDS = _ID_WORDS | _NUMBER_WORDS | _OWNER_WORDS | _JOINED_KEYS
+_SURE_KEY_WORDS = _KEY_WORDS - _NUMBER_WORDS - {"group", "index", "row"}
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "year", "month", "week", "day", "period", "ts", "t"}
-_DURATION_WORDS = {"time", "duration", "days", "weeks", "months", "survival", "followup", "follow"}
+_FOLLOW_UP_WORDS = {"survival", "surv", "follow", "followup", "futime", "survtime", "stime", "rtime", "dtime"}
+_DURATION_WORDS = {"time", "duration", "days", "weeks", "months"}
+_DURATION_FILLERS = {
+    "n",
+    "in",
+    "to",
+    "of",
+    "last",
+    "event",
+    "death",
+    "os",
+    "fu",
+    "obs",
+    "call",
+    "contact",
+    "sec",
+}
 _OUTCOME_WORDS = {
     *(
         "status",
@@ -68,24 +82,22 @@ def named_like_key(name: str) -> bool:
     words = words_of(name)
     if not words:
         return False
-    joined = words[-1].endswith("id") and words[-1][:-2] in _OWNER_WORDS
-    return joined or words[-1] in _ID_WORDS | _NUMBER_WORDS | _OWNER_WORDS or words[0] == "id"
+    return words[-1] in _KEY_WORDS or words[0] == "id"
 
 
-def names_an_owner(name: str) -> bool:
-    """A key that says whose a row is: ID, site or patient_no. Not job_code, mass_index or age_group."""
+def names_an_owner(name: str, *, many: bool) -> bool:
+    """A key that says whose a row is: ID, site or patient_no. Not job_code, mass_index or age_group.
+
+    Something like dept_id, whose owner is not a known one, counts only if it has `many` values.
+    """
     words = words_of(name)
-    sure = (_ID_WORDS | _OWNER_WORDS | {owner + "id" for owner in _OWNER_WORDS}) - {"group", "index", "row"}
-    return words == ["group"] or (named_like_key(name) and not sure.isdisjoint(words))
+    if not many and _OWNER_WORDS.isdisjoint(words) and len(words) > 1:
+        return False
+    return words == ["group"] or (named_like_key(name) and not _SURE_KEY_WORDS.isdisjoint(words))
 
 
 def named_like_time(name: str) -> bool:
     return not _TIME_WORDS.isdisjoint(words_of(name))
-
-
-def named_like_duration(name: str) -> bool:
-    """Such as time, futime, call_duration or survival_months."""
-    return any(word in _DURATION_WORDS or word.endswith("time") for word in words_of(name))
 
 
 def named_like_outcome_date(name: str) -> bool:
@@ -107,7 +119,9 @@ def is_identifier(name: str, column: pd.Series) -> bool:
     if is_text(column):
         return True
     # A measurement that fills its range this well would repeat itself often.
-    counts_rows = distinct >= 0.95 * len(values) and np.ptp(values.to_numpy()) < 2 * distinct
+    n, span = len(values), float(values.max()) - float(values.min()) + 1
+    chance_repeats = n + span * np.expm1(-n / span)
+    counts_rows = distinct >= 0.95 * n and (span <= 2 * distinct or chance_repeats > 10 + 5 * (n - distinct))
     return bool(counts_rows or named_like_key(name))
 
 
@@ -131,8 +145,10 @@ def is_time(name: str, column: pd.Series) -> bool:
     return bool(values.is_monotonic_increasing or values.is_monotonic_decreasing or is_stamp or is_year)
 
 
-def is_date(name: str, column: pd.Series) -> bool:
-    """A time that is no duration. A number called "time" that rises through the file may be either."""
-    if not is_time(name, column):
+def is_duration(name: str, column: pd.Series) -> bool:
+    """A number named like the length of the case itself: time, futime or survival_months, but not lead_time."""
+    words = set(words_of(name))
+    is_bare = bool(words & _DURATION_WORDS) and words <= _DURATION_WORDS | _DURATION_FILLERS
+    if not (is_numeric_dtype(column) and (is_bare or words & _FOLLOW_UP_WORDS)):
         return False
-    return is_datetime64_any_dtype(column) or not named_like_duration(name) or bool(column.min() > 1e7)
+    return bool(column.nunique() > 20 and column.min() < 1e7)  # neither a visit's number nor a timestamp

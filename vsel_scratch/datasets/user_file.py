@@ -50,9 +50,6 @@ def load_user_table(
         raise InputError(f"{table}: {error}") from error
 
 
-examples_from_frame = load_user_table
-
-
 def _examples(
     frame: pd.DataFrame,
     target: str,

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from vsel_scratch.datasets.examples import Examples, listed
-from vsel_scratch.datasets.user_file import examples_from_frame
+from vsel_scratch.datasets.examples import Examples
+from vsel_scratch.datasets.user_file import load_user_table
 from vsel_scratch.errors import InputError
 from vsel_scratch.leakage.copies import check_copies
 from vsel_scratch.leakage.costs import MOST_COSTS, measure_cost
 from vsel_scratch.leakage.findings import WARNING, Finding, Findings
 from vsel_scratch.leakage.giveaways import check_giveaways
 from vsel_scratch.leakage.groups import check_groups, check_identifiers
-from vsel_scratch.leakage.overlap import check_overlap, read_test_frame
-from vsel_scratch.leakage.reliance import check_reliance
+from vsel_scratch.leakage.overlap import check_overlap, read_test
+from vsel_scratch.leakage.reliance import measure_reliance
 from vsel_scratch.leakage.repairs import for_all_rows, repaired
 from vsel_scratch.leakage.synthetic import check_synthetic
 from vsel_scratch.leakage.times import check_order, check_times
@@ -32,24 +34,28 @@ CHECKS: tuple[Callable[[Examples], Iterable[Finding]], ...] = (
 
 
 def audit(
-    table: pd.DataFrame | Examples,
-    test: pd.DataFrame | None = None,
+    table: pd.DataFrame | str | Path | Examples,
+    test: pd.DataFrame | str | Path | None = None,
     *,
     target: str | None = None,
     group: str | None = None,
     time: str | None = None,
     drop: Collection[str] = (),
     categorical: Collection[str] = (),
+    time_format: str | None = None,
+    decimal: str | None = None,
     measure: bool = True,
     progress: Callable[[Iterable], Iterable] = iter,
 ) -> Findings:
     """Look for leaks in a table, and give the evidence, the repair and the cost of each.
 
-    `table` is a DataFrame, whose columns get their roles from `target` and the arguments after it, or what
-    `load_user_table` returns. `test` holds held-out rows with the same columns. With `measure=False` nothing
-    is trained, so there are no costs. `progress` wraps the steps, as `tqdm` does.
+    `table` is a DataFrame or a file, whose columns get their roles from `target` and the arguments after it, or
+    what `load_user_table` returns. `test` holds held-out rows with the same columns. With `measure=False`
+    nothing is trained, so there are no costs. `progress` wraps the steps, as `tqdm` does.
     """
-    table, test = _read(table, test, target, group, time, drop, categorical)
+    spelling = {"time_format": time_format, "decimal": decimal}
+    table = _read(table, target, spelling, group=group, time=time, drop=drop, categorical=categorical)
+    test = None if test is None else read_test(test, table, **spelling)
 
     findings, clean = Findings(), table
     for check in progress(CHECKS):
@@ -57,37 +63,30 @@ def audit(
         clean = repaired(clean, found)
         findings += for_all_rows(found, findings)
 
-    findings.sort(key=lambda finding: finding.severity != WARNING)
+    findings.sort(key=_rank)
     if measure:
-        for i in progress(range(min(len(findings), MOST_COSTS))):
-            findings[i] = replace(findings[i], cost=measure_cost(findings[i], table, findings))
+        for i in progress(range(len(findings))):
+            if findings[i].kind == "reliance":
+                findings[i] = measure_reliance(clean, progress) or findings[i]
+            elif i < MOST_COSTS:
+                findings[i] = replace(findings[i], cost=measure_cost(findings[i], table, findings))
     if test is not None:
         findings += check_overlap(table, test, findings, measure=measure)
-    findings += check_reliance(clean, measure=measure, progress=progress)
-    return Findings(sorted(findings, key=lambda finding: finding.severity != WARNING))
+    return Findings(sorted(findings, key=_rank))
 
 
-def _read(
-    table: pd.DataFrame | Examples,
-    test: pd.DataFrame | None,
-    target: str | None,
-    group: str | None,
-    time: str | None,
-    drop: Collection[str],
-    categorical: Collection[str],
-) -> tuple[Examples, pd.DataFrame | None]:
-    if not (test is None or isinstance(test, pd.DataFrame)):
-        raise InputError(
-            f"test must be a DataFrame; got {type(test).__name__}. Name the target as target=..."
-        )
+def _rank(finding: Finding) -> tuple[bool, bool]:
+    """Warnings come first, and the columns that the score depends on last."""
+    return finding.severity != WARNING, finding.kind == "reliance"
+
+
+def _read(table: Any, target: str | None, spelling: dict[str, Any], **roles: Any) -> Examples:
     if isinstance(table, Examples):
-        if target or group or time or len(drop) or len(categorical):
+        if target or any(role is not None and len(role) for role in roles.values()):
             raise InputError("this table's columns have their roles already: give those to load_user_table")
-        return table, test
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(f"expected a DataFrame, or a table from load_user_table; got {type(table).__name__}")
+        return table
+    if not isinstance(table, pd.DataFrame | str | Path):
+        raise InputError(f"expected a DataFrame or a file's path; got {type(table).__name__}")
     if target is None:
         raise InputError("say which column to predict: audit(frame, target=...)")
-    drop, categorical = listed(drop), listed(categorical)
-    table = examples_from_frame(table, target, group=group, time=time, drop=drop, categorical=categorical)
-    return table, None if test is None else read_test_frame(test, table)
+    return load_user_table(table, target, **roles, **spelling)

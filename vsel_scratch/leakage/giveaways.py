@@ -17,6 +17,8 @@ from vsel_scratch.leakage.repairs import how_to_drop
 from vsel_scratch.leakage.strength import Strength, judged_rows, strengths_of
 from vsel_scratch.reading.dates import as_numbers
 
+FEW = 3  # of the best columns, which the last note always lists
+WHEN_KNOWN = "When does each become known? If only after the moment of prediction, drop it."
 _SCALE = "(0 is chance, 1 perfect)"
 _MOST_PAIRED_COLUMNS, _PAIRS_TRIED = 1000, 3  # of each formula, the best pairs get a strength
 Strengths = dict[str, Strength]  # of the columns that have no warning yet, the strongest first
@@ -27,6 +29,7 @@ class Mark(NamedTuple):
 
     label: int
     rows: Bools
+    state: str  # of the column in those rows
     is_flag: bool  # the column has two values, and these rows have the rarer
     evidence: str
 
@@ -36,8 +39,8 @@ def check_giveaways(table: Examples) -> Iterator[Finding]:
     judged = judged_rows(table)
     if judged is None:
         return
-    # A date counts only as half of a pair, unless it has gaps: that of a refund tells by being there.
-    dates = [name for name, column in judged.features.items() if roles.is_date(name, column)]
+    # A time counts only as half of a pair, unless it has gaps: that of a refund tells by being there.
+    dates = [name for name, column in judged.features.items() if roles.is_time(name, column)]
     alone = judged.features.drop(columns=[name for name in dates if not judged.features[name].hasnans])
     strengths = strengths_of(alone, judged)
     marks = {name: list(_marked_classes(judged, name)) for name in strengths}
@@ -47,14 +50,18 @@ def check_giveaways(table: Examples) -> Iterator[Finding]:
         strengths = {name: strength for name, strength in strengths.items() if name not in dropped}
         dates = [name for name in dates if name not in dropped]
 
-    ask = "Check what is known at the moment of prediction."
     for name in strengths:
         for mark in marks[name][:1]:
-            yield Finding("target", NOTE, [name], f"{name!r} is worth a look: {mark.evidence}", ask)
+            yield Finding("target", NOTE, [name], f"{name!r} is worth a look: {mark.evidence}", WHEN_KNOWN)
     if strong := [name for name, strength in strengths.items() if strength.mean >= thresholds.STRONG][:5]:
         listed = ", ".join(f"{name!r} ({strengths[name].mean:.2f})" for name in strong)
         evidence = f"Strong alone {_SCALE}: {listed}. The task may just be easy."
-        yield Finding("target", NOTE, strong, evidence, ask)
+        yield Finding("target", NOTE, strong, evidence, WHEN_KNOWN)
+    if best := [name for name in strengths if name not in dates][:FEW]:
+        evidence = (
+            f"Of the columns with no warning, {quoted(best)} predict best alone. No score was measured."
+        )
+        yield Finding("reliance", NOTE, best, evidence, WHEN_KNOWN)
 
 
 def _searches(
@@ -67,7 +74,9 @@ def _searches(
         yield list(_coarser_labels(table, strengths))
         if _beyond_luck(table.labels, len(strengths) + 1):
             yield list(_of_one_class(table, strengths))
-    yield list(_marks_of_a_class(table, {name: marks[name] for name in strengths}))
+    marks = {name: marks[name] for name in strengths}
+    yield list(_marks_of_a_class(table, marks))
+    yield list(_flags(table, marks))
     yield list(_durations(table, strengths))
     if _beyond_luck(table.labels, 1 + (len(strengths) + len(dates)) ** 2):
         yield list(_pairs(table, strengths, dates))
@@ -84,6 +93,10 @@ def _warning(columns: list[str], evidence: str, kind: str = "target") -> Finding
 
 def _of_the_target(table: Examples, strengths: Strengths) -> Iterator[Finding]:
     suspects, runner_up = _leaders({name: strength.mean for name, strength in strengths.items()}, table)
+    if all(
+        strengths[n].is_measurement and strengths[n].mean < thresholds.MEASUREMENT_STRENGTH for n in suspects
+    ):
+        return
     for name in suspects:
         yield _warning(
             [name],
@@ -103,9 +116,12 @@ def _coarser_labels(table: Examples, strengths: Strengths) -> Iterator[Finding]:
 
 
 def _of_one_class(table: Examples, strengths: Strengths) -> Iterator[Finding]:
+    sizes = np.bincount(table.labels)
     for c, label in enumerate(table.classes):
         values = {name: strength.by_class[c] for name, strength in strengths.items()}
         suspects = [name for name in values if values[name] >= thresholds.ONE_CLASS_STRENGTH]
+        if sizes[c] >= thresholds.RARE_CLASS * sizes.mean():
+            suspects = [name for name in suspects if not strengths[name].is_measurement]
         runner_up = max((values[name] for name in values if name not in suspects), default=0.0)
         if 0 < len(suspects) <= 2 and runner_up <= thresholds.ONE_CLASS_RUNNER_UP:
             for name in suspects:
@@ -138,37 +154,47 @@ def _marked_classes(table: Examples, name: str) -> Iterator[Mark]:
                 f"of {n:,} rows in which it is {state}, {counts[c]:,} are of class {table.classes[c]!r}, "
                 f"which has {sizes[c]:,}."
             )
-            yield Mark(c, rows & (table.labels == c), is_flag, evidence)
+            yield Mark(c, rows & (table.labels == c), state, is_flag, evidence)
 
 
 def _marks_of_a_class(table: Examples, marks: dict[str, list[Mark]]) -> Iterator[Finding]:
-    """An honest symptom may well imply its class, so yes-or-no columns must mark nearly all of it."""
     sizes = np.bincount(table.labels)
     for name, found in marks.items():
-        large = [
-            m for m in found if not m.is_flag and m.rows.sum() >= thresholds.MARKED_SHARE * sizes[m.label]
-        ]
-        if large:
-            yield _warning([name], f"{name!r} is suspicious: {large[0].evidence}")
-    for c in range(2) if len(sizes) == 2 else ():
-        flags = {name: m for name, found in marks.items() for m in found if m.is_flag and m.label == c}
-        marked = np.any([mark.rows for mark in flags.values()], axis=0).sum()
-        if 1 < len(flags) <= thresholds.MOST_FLAGS and marked >= thresholds.FLAGGED_SHARE * sizes[c]:
+        for mark in found:
+            least = thresholds.FILLED_SHARE if mark.state == "filled in" else thresholds.MARKED_SHARE
+            if not mark.is_flag and mark.rows.sum() >= least * sizes[mark.label]:
+                yield _warning([name], f"{name!r} is suspicious: {mark.evidence}")
+                break
+
+
+def _flags(table: Examples, marks: dict[str, list[Mark]]) -> Iterator[Finding]:
+    """An honest symptom may well imply its class. Recorded causes divide nearly all of it between them."""
+    flags = {name: mark for name, found in marks.items() for mark in found if mark.is_flag}
+    for c, size in enumerate(np.bincount(table.labels)):
+        own = [name for name, mark in flags.items() if mark.label == c]
+        counts = np.sum([flags[name].rows for name in own], axis=0)
+        marked = np.count_nonzero(counts)
+        covered = len(own) > 1 and marked >= thresholds.FLAGGED_SHARE * size
+        if covered and counts.sum() <= thresholds.FLAGS_PER_ROW * marked:
+            together = (
+                f"Together {quoted(own)} mark {marked:,} of the {size:,} rows of class {table.classes[c]!r}."
+            )
             for name, mark in flags.items():
-                evidence = (
-                    f"{name!r} is suspicious: {mark.evidence} Together {quoted(flags)} mark {marked:,}."
-                )
-                yield _warning([name], evidence)
+                yield _warning([name], f"{name!r} is suspicious: {mark.evidence} {together}")
+            return
 
 
 def _durations(table: Examples, strengths: Strengths) -> Iterator[Finding]:
     """A patient's follow-up ends at death, and a call's length is known when the call is over."""
-    for name in list(strengths)[:1]:
-        is_duration = roles.named_like_duration(name) and is_numeric_dtype(table.features[name])
-        if is_duration and len(table.classes) == 2 and strengths[name].mean >= thresholds.DURATION_STRENGTH:
+    best = {name: strength.by_class.max() for name, strength in strengths.items()}
+    for name in sorted(best, key=lambda name: -best[name])[: thresholds.DURATION_RANK]:
+        column = table.features[name]
+        # One that runs through the file may be a clock, which the check of times decides.
+        is_duration = roles.is_duration(name, column) and not roles.is_time(name, column)
+        if is_duration and best[name] >= thresholds.DURATION_STRENGTH:
             evidence = (
-                f"{name!r} is named like a duration, and predicts the target better than any other column, with a "
-                f"strength of {strengths[name].mean:.2f} {_SCALE}. It may be the time until the outcome."
+                f"{name!r} is named like a duration, and is among the columns that predict the target best, with "
+                f"a strength of {best[name]:.2f} {_SCALE}. It may be the time until the outcome."
             )
             yield _warning([name], evidence, "afterwards")
 

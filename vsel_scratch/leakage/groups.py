@@ -136,7 +136,7 @@ def _possible_keys(name: str, column: pd.Series) -> Iterator[Key]:
             for parts in range(1, 1 + min(4, len(_SEPARATOR.findall(first)))):
                 pattern = rf"^((?:.*?{_SEPARATOR.pattern}){{{parts}}})"
                 keys.append(Key(name, cells.str.extract(pattern)[0].reindex(column.index), is_prefix=True))
-    yield from (key for key in keys if _repeats_enough(key, pd.factorize(key.values.dropna())[0]))
+    yield from (key for key in keys if _repeats_enough(key, key_codes(key.values)))
 
 
 def _first_of(*codes: Ints) -> Bools:
@@ -158,7 +158,11 @@ def _repeats_enough(key: Key, keys: Ints) -> bool:
 
 def _is_named(name: str, n_keys: int) -> bool:
     """A patient_id is a key whatever its size; a job_code or an age_group, only if it has many values."""
-    return roles.names_an_owner(name) or (roles.named_like_key(name) and n_keys >= thresholds.MANY_KEYS)
+    return (
+        roles.named_like_key(name)
+        if n_keys >= thresholds.MANY_KEYS
+        else roles.names_an_owner(name, many=False)
+    )
 
 
 def _is_laid_out_as_key(key: Key, keys: Ints) -> bool:
@@ -179,31 +183,35 @@ def _likeness(key: Key, keys: Ints, points: Floats, owners: np.ndarray, labels: 
     with its neighbouring values. A key is compared with any other, since keys may have been given in order.
     """
     n_keys = keys.max() + 1
-    is_key = roles.names_an_owner(key.name) or _is_laid_out_as_key(key, keys)
+    is_owner = roles.names_an_owner(key.name, many=n_keys >= thresholds.MANY_KEYS)
+    is_key = is_owner or _is_laid_out_as_key(key, keys)
     if is_key or roles.is_text(key.values):
         keys = np.random.default_rng(0).permutation(n_keys)[keys]
-    if _is_named(key.name, n_keys):
+    least = thresholds.LIKENESS
+    if is_owner:
         least = thresholds.LIKENESS_IF_NAMED
-    else:
-        least = thresholds.LIKENESS_IF_LAID_OUT if is_key else thresholds.LIKENESS
-    tests = []
+    elif is_key or _is_named(key.name, n_keys):
+        least = thresholds.LIKENESS_IF_LAID_OUT
+    many, pairs, tests = n_keys >= thresholds.MANY_KEYS, len(keys) - n_keys, []
+
+    classes, in_class = np.unique(labels), 0.0
+    if len(classes) > 1 and n_keys > thresholds.KEYS_PER_CLASS * len(classes):
+        one_hot = (labels[:, None] == classes[:32]).astype(np.float32)
+        inside, across = _distances_by_key(keys, one_hot)
+        in_class = (across - inside).sum() / max(across.sum(), 2 * one_hot.var(axis=0).sum())
+        if is_key or (many and len(keys) <= thresholds.SMALL_GROUP * n_keys):
+            tests.append((in_class, "class", least if is_key else thresholds.LIKENESS_IN_CLASS))
+    if not (is_key or (many and in_class > thresholds.CLASS_LIKENESS_TOO)):
+        return None
 
     inside, across = _distances_by_key(keys, points)
     if across.sum() > 1e-9:
         tests.append((1 - inside.sum() / across.sum(), "the other columns", least))
-    if is_key and n_keys >= thresholds.MANY_KEYS and (varies := across > 0.1).any():
+    if is_key and many and pairs >= thresholds.FEWEST_PAIRS and (varies := across > 0.1).any():
         each = 1 - inside[varies] / across[varies]
         tests.append((each.max(), repr(owners[varies][each.argmax()]), thresholds.LIKENESS_IN_ONE_COLUMN))
 
-    many_small = n_keys >= thresholds.MANY_KEYS and len(keys) <= thresholds.SMALL_GROUP * n_keys
-    classes = np.unique(labels)
-    if len(classes) > 1 and n_keys > thresholds.KEYS_PER_CLASS * len(classes) and (is_key or many_small):
-        one_hot = (labels[:, None] == classes[:32]).astype(np.float32)
-        inside, across = _distances_by_key(keys, one_hot)
-        value = (across - inside).sum() / max(across.sum(), 2 * one_hot.var(axis=0).sum())
-        tests.append((value, "class", least if is_key else thresholds.LIKENESS_IN_CLASS))
-
-    noise = thresholds.LIKENESS_ERRORS / np.sqrt(len(keys) - n_keys)
+    noise = thresholds.LIKENESS_ERRORS / np.sqrt(pairs)
     passed = (Likeness(float(value), what) for value, what, limit in tests if value > max(limit, noise))
     return max(passed, default=None)
 

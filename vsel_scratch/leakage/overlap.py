@@ -20,34 +20,28 @@ from vsel_scratch.reading.dates import as_numbers
 from vsel_scratch.reading.frames import find_column, read_frame, read_table
 
 
-def read_test_file(path: str | Path, table: Examples) -> pd.DataFrame:
-    """A test file, typed and named as the training table is. Its target and identifiers are optional."""
-    numeric = list(table.features.select_dtypes("number"))
-    return _named_as(table, read_table(path, numeric=numeric, **_roles(table)), str(path))
-
-
-def read_test_frame(frame: pd.DataFrame, table: Examples) -> pd.DataFrame:
-    """The same for a frame in memory."""
-    test = _named_as(table, read_frame(frame, **_roles(table)), "the test frame")
-    for name in table.features.select_dtypes("number"):
-        if name in test and roles.is_text(test[name]) and test[name].notna().any():
-            raise InputError(f"column {name!r} holds numbers in the table, but text in the test frame")
-    return test
-
-
-def _roles(table: Examples) -> dict[str, Any]:
-    text = [table.target, *(name for name, column in _all_columns(table).items() if roles.is_text(column))]
-    return {"text": text, "time": None if table.times is None else str(table.times.name)}
-
-
-def _named_as(table: Examples, frame: pd.DataFrame, source: str) -> pd.DataFrame:
-    known, columns = _all_columns(table), {}
+def read_test(source: Any, table: Examples, **spelling: Any) -> pd.DataFrame:
+    """A test file or frame, typed and named as the training table is. Its target and identifiers are optional."""
+    known, numeric = _all_columns(table), list(table.features.select_dtypes("number"))
+    text = [table.target, *(name for name, column in known.items() if roles.is_text(column))]
+    how: dict[str, Any] = {"text": text, "time": None if table.times is None else str(table.times.name)}
+    how |= spelling
+    if isinstance(source, pd.DataFrame):
+        frame, where = read_frame(source, **how), "the test frame"
+    elif isinstance(source, str | Path):
+        frame, where = read_table(source, numeric=numeric, **how), str(source)
+    else:
+        raise InputError(f"test must be a DataFrame or a file's path; got {type(source).__name__}")
+    columns = {}
     for name in (table.target, *known):
         try:
-            columns[name] = frame[find_column(frame.columns, name)]
+            column = columns[name] = frame[find_column(frame.columns, name)]
         except InputError:
-            if name != table.target and not (name in table.features and why_unusable(name, known[name])):
-                raise InputError(f"{source} lacks the column {name!r}, which the training file has") from None
+            if name == table.target or (name in table.features and why_unusable(name, known[name])):
+                continue
+            raise InputError(f"{where} lacks the column {name!r}, which the training table has") from None
+        if name in numeric and roles.is_text(column) and column.notna().any():
+            raise InputError(f"column {name!r} holds numbers in the training table, but text in {where}")
     return pd.DataFrame(columns)
 
 

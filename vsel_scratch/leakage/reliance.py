@@ -9,28 +9,21 @@ from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.evaluation.scores import Fold
 from vsel_scratch.leakage import costs
 from vsel_scratch.leakage.findings import NOTE, Cost, Finding, quoted
+from vsel_scratch.leakage.giveaways import FEW, WHEN_KNOWN
 from vsel_scratch.leakage.strength import judged_rows, strengths_of
 from vsel_scratch.statistics.metrics import roc_auc
 
-FEW, SHORTLIST = 3, 30
+SHORTLIST = 30  # of the columns that are best alone
 _MOST_CELLS = 4_000_000
 
 
-def check_reliance(
-    clean: Examples, *, measure: bool, progress: Callable[[Iterable], Iterable]
-) -> Iterator[Finding]:
+def measure_reliance(clean: Examples, progress: Callable[[Iterable], Iterable]) -> Finding | None:
     """`clean` is the table with its warnings repaired."""
     clean = costs.usable(clean)
     judged = judged_rows(clean)
-    ranked = list(clean.features if judged is None else strengths_of(judged.features, judged))
-    if not ranked:
-        return
-    ask = "When does each become known? If only after the moment of prediction, drop it."
-    measured = _costs_without(clean, ranked[:SHORTLIST], progress) if measure else None
-    if measured is None:
-        evidence = f"Of the columns with no warning, {quoted(ranked[:FEW])} predict best alone. No score was measured."
-        yield Finding("reliance", NOTE, ranked[:FEW], evidence, ask)
-        return
+    shortlist = list(strengths_of(judged.features, judged))[:SHORTLIST] if judged else []
+    if not shortlist or (measured := _costs_without(clean, shortlist, progress)) is None:
+        return None
     each, together = measured
     auc = f"ROC AUC {together.roc_auc.with_leak:.3f} and " if together.roc_auc else ""
     evidence = (
@@ -39,7 +32,7 @@ def check_reliance(
     )
     if all((cost.roc_auc or cost).low <= 0 for cost in (*each.values(), together)):
         evidence += " Leaving them out does not clearly lower it."
-    yield Finding("reliance", NOTE, list(each), evidence, ask, cost=together, column_costs=each)
+    return Finding("reliance", NOTE, list(each), evidence, WHEN_KNOWN, cost=together, column_costs=each)
 
 
 @costs.if_possible

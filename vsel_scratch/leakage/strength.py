@@ -25,6 +25,7 @@ READINGS = ("by whether it is missing", "as ordered", "as levels")
 class Strength(NamedTuple):
     by_class: Floats  # at telling each scored class from the others
     reading: str  # of READINGS, the one that does best
+    is_measurement: bool  # a number with many values, none of them usual
     determined: float  # the other way round: at telling the column from the class
 
     @property
@@ -75,7 +76,11 @@ def strength_of(column: pd.Series, labels: Ints, groups: Ints) -> Strength:
         ]
     ).clip(0, 1)
     reading = READINGS[strengths.mean(axis=1).round(2).argmax()]
-    return Strength(strengths.max(axis=0), reading, max(_determined(counts), _determined(presence)))
+    is_usual = (counts > counts.sum(axis=0) / 2).any()  # for most of some class; "missing" counts too
+    is_measurement = bool(ordered and len(levels) > thresholds.MANY_VALUES and not is_usual)
+    return Strength(
+        strengths.max(axis=0), reading, is_measurement, max(_determined(counts), _determined(presence))
+    )
 
 
 def _gains(counts: Ints) -> Floats:

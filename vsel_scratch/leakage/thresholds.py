@@ -4,6 +4,9 @@
 SMALLEST_CLASS = 5  # rows; a smaller class is not judged
 NEAR_PERFECT = 0.98  # a column this strong is a warning, whatever the others do
 STRONG = 0.8  # a column this strong is a note, or a warning if it stands out
+# A measurement, which is a number with many values and no usual one, is more often strong and honest.
+MEASUREMENT_STRENGTH = 0.95  # so it must be this strong to stand out
+MANY_VALUES = 20
 # The best one, two or three columns stand out if the next makes this many times their errors.
 # Honest columns can be strong too, but then others follow closely.
 ERROR_RATIOS = (3.5, 5.0, 5.0)
@@ -11,22 +14,28 @@ PAIR_ERROR_RATIO = 5.0  # the same for a formula of two columns, against the bes
 # One class of many is often easy to tell. So at most two columns may tell it this well...
 ONE_CLASS_STRENGTH = 0.95
 ONE_CLASS_RUNNER_UP = 0.7  # ...and the next column no better than this
+RARE_CLASS = 0.5  # of the average class's size; a larger class may honestly be told by a measurement
 LUCK = 50  # a search for a perfect column counts if noise would succeed less than once in so many tables
 # A column marks a class if nearly all the rows in which it is filled in, empty or set are of that class.
 MARK_ERRORS = 0.05  # the most marked rows of other classes, as a share of those that chance would give
 MARK_P_VALUE = 1e-7  # tiny, because every column is tried
 MARKED_SHARE = 1 / 3  # of the class; a column that marks less is a note
+FILLED_SHARE = 0.1  # the same for a column that is filled in for that class only
 FLAGGED_SHARE = 0.9  # of the class, which several yes-or-no columns must mark between them
-MOST_FLAGS = 10  # more such columns than this are symptoms or words, not causes recorded afterwards
-DURATION_STRENGTH = 0.4  # a duration is a warning if it is the best column, and this strong
+FLAGS_PER_ROW = 1.25  # on average; recorded causes seldom overlap, and honest symptoms do
+# A column that is named like a follow-up time is a warning if it is this strong for some class...
+DURATION_STRENGTH = 0.25
+DURATION_RANK = 3  # ...and among so many best columns
 
 # Groups. The likeness of the rows that share a key runs from 0, for unrelated rows, to 1: see groups.py.
 LIKENESS = 0.3  # from which any column is a group
 LIKENESS_IF_LAID_OUT = 0.15  # if its values have about as many rows each, or stand together in the file
-LIKENESS_IF_NAMED = 0.05  # if its name is that of a key
+LIKENESS_IF_NAMED = 0.05  # if its name says whose the row is, as patient_id does
+CLASS_LIKENESS_TOO = 0.15  # with neither name nor layout it may be a category, unless it shares the class too
 LIKENESS_IN_CLASS = 0.5  # if the rows are alike only in their class
 LIKENESS_IN_ONE_COLUMN = 0.8  # if they are alike only in one column, such as a patient's sex
 LIKENESS_ERRORS = 3  # standard errors by which a likeness must exceed 0
+FEWEST_PAIRS = 30  # of rows that share a key, to judge by one column among many
 MANY_KEYS = 20  # a column with fewer values is more often a category than a key
 SMALL_GROUP = 20  # rows, on average; a column of larger levels that determine the class is a label
 KEYS_PER_CLASS = 4  # and so is a column with no more values than this for each class
@@ -53,8 +62,10 @@ OVERLAP_ERRORS = 4  # standard errors by which test rows may repeat training row
 
 # Synthetic rows, which SMOTE places on the line between two real rows of a class.
 SYNTHETIC_SHARE = 0.1  # of a class
-SYNTHETIC_COLUMNS = 3  # with fractions; in fewer, three rows lie on a line by chance
-SYNTHETIC_ANGLE = 0.005  # radians by which that line may bend, as it does when numbers are rounded
+LINE_TOLERANCE = 1e-4  # of the line's extent in a column, or the column's rounding if that is more
+LINE_ODDS = 1e5  # against a row lying that close to the line by chance
+UNTOUCHED_SIZE = 0.8  # a class with no synthetic rows must be this large, relative to the largest
+APPENDED_SHARE = 0.95  # if so many of them stand at the end of the file, so do all the rest
 
 # Time.
 SERIAL_CORRELATION = 0.15  # between neighbouring rows, from which their order matters

@@ -15,6 +15,8 @@ from vsel_scratch.leakage.points import points_of, within_class, without_times
 from vsel_scratch.leakage.repairs import flag, how_to_drop
 from vsel_scratch.reading.dates import as_numbers
 
+_FIRST_ROWS = 2000  # are enough to show whether neighbouring rows are alike
+
 
 def check_times(table: Examples) -> Iterator[Finding]:
     """A split has one time, so only the first that needs it is advised."""
@@ -41,9 +43,11 @@ def check_times(table: Examples) -> Iterator[Finding]:
         )
         severity = WARNING if drifting or max(in_features, in_class) > _serial_limit(len(order)) else NOTE
         lead = "If the model will predict later rows,"
-        if roles.named_like_outcome_date(name):
+        # The features follow a clock. If only the class follows a duration, it is the time until the outcome.
+        is_clock = drifts["some feature"] or in_features > _serial_limit(len(order))
+        if roles.named_like_outcome_date(name) or (roles.is_duration(name, column) and not is_clock):
             repair = (
-                f"Its name suggests that it is recorded with the outcome. Is it known at the moment of prediction? "
+                f"It may be recorded with the outcome. Is it known at the moment of prediction? "
                 f"If so, train on the past only: {flag('time', name)}. If not, {how_to_drop(name)}"
             )
             yield Finding("afterwards", severity, [name], evidence, repair, {"drop": name})
@@ -72,8 +76,9 @@ def check_order(table: Examples) -> Iterator[Finding]:
             "Shuffle before any split by position, and keep row numbers out of the features.",
         )
     elif table.groups is None and table.times is None:
-        in_features = _serial_correlation(_points(table))
-        if max(in_features, in_class) > _serial_limit(len(table)):
+        first = table.part(np.arange(len(table))[:_FIRST_ROWS])
+        in_features = _serial_correlation(_points(first))
+        if max(in_features, in_class) > _serial_limit(len(first)):
             yield Finding(
                 "order",
                 NOTE,
