@@ -125,7 +125,7 @@ def test_data_is_downloaded_once_and_only_if_that_is_allowed(vsel, tmp_path, mon
         ([MODEL, READ, "df = Scaler().fit_transform(df)", REST], "preparation did not run", "Mend"),
         (
             [MODEL, READ, "import time\ndf['b'] += time.perf_counter() * 1000 % 7", REST],
-            "from run to run",
+            "were different",
             "assert_no_leak",
         ),
     ],

@@ -168,6 +168,27 @@ X_train = X_train - X_train.mean()
 X_test = X_test - X_test.mean()  # leak: test_refit
 FIT
 SCORE""",
+    "a fit on the test rows": """
+REST
+GaussianNB().fit(X_test, y_test).score(X_test, y_test)  # leak: trained_on_test""",
+    "a search on all rows": """
+XY
+search = GridSearchCV(Tree(), {"max_depth": [1, 30]}, cv=2).fit(X, y)  # leak: test_reuse
+SPLIT
+model = Tree(**search.best_params_).fit(X_train, y_train)
+SCORE""",
+    "in a class, with a model that is saved": """
+import joblib
+class Project:
+    def train(self, X, y):
+        X = X / X.abs().max()  # leak: preprocessing
+        X_train, self.X_test, y_train, self.y_test = train_test_split(X, y)
+        joblib.dump(GaussianNB().fit(X_train, y_train), "/content/model.pkl")
+    def score(self):
+        return joblib.load("/content/model.pkl").score(self.X_test, self.y_test)
+project = Project()
+project.train(df.drop(columns="y"), df.y)
+project.score()""",
     "the best depth": """
 XY
 SPLIT
@@ -246,6 +267,14 @@ SPLIT
 scores = {d: Tree(max_depth=d).fit(X_train, y_train).score(X_test, y_test) for d in (1, 2, 4, 9)}
 print(pd.Series(scores).sort_values())
 plt.ylim(0, max(scores.values()))""",
+    "the best of several kinds of model, only named": """
+XY
+SPLIT
+scores = {str(m): m.fit(X_train, y_train).score(X_test, y_test) for m in (Tree(), GaussianNB())}
+print(max(scores, key=scores.get))""",
+    "rows numbered after a fixed filter": """
+df = df[df.a < 1.5].reset_index(drop=True).reset_index()
+REST""",
     "a choice on validation rows": """
 XY
 SPLIT

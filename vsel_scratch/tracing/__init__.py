@@ -13,6 +13,7 @@ observed.py      the leaks that the first run shows: overlap, resampling and fit
 alterations.py   alters the test rows' features or labels
 blame.py         compares an altered run with its control, step by step
 experiments.py   runs the program again on those, and names the statements whose results changed
+reuse.py         finds what the test labels chose
 audited.py       copies, groups and giveaways, by the audit's checks
 findings.py      the result
 examination.py   all of it in turn, up to the verdict

@@ -34,7 +34,7 @@ def blame_for(tables: list[Step], control: Record, test: Ints, side: int) -> dic
             blame[step] = {ROWS: causes_in(earlier, ROWS) or condition or {(step, ROWS)}}
             continue
         changed = [name for name in now if name in then and now[name] != then[name]]
-        mixed = share_in(test, step.rows) > 0
+        mixed = share_in(test, (step.transformer or step).rows) > 0
         blame[step] = {name: _causes(step, name, side, blame, mixed) for name in changed}
         if now.keys() != then.keys():
             blame[step][COLUMNS] = causes_in(earlier, COLUMNS) or causes_in(earlier) or {(step, COLUMNS)}
@@ -44,12 +44,13 @@ def blame_for(tables: list[Step], control: Record, test: Ints, side: int) -> dic
 def _causes(step: Step, name: Hashable, side: int, blame: dict[Step, Blame], mixed: bool) -> Causes:
     """A column takes the blame of what it was made from. If that has none, the change began here."""
     assert step.fingerprints
-    inherited: Causes = set()
+    fit = step.transformer  # one that learnt from test rows is a cause, whatever came before it
+    inherited: Causes = {(step, None)} if fit and fit.learns in ("statistics", "columns") and mixed else set()
     for each in step.inputs:
         columns = each.fingerprints[side] if each.fingerprints else {}
         same = [other for other in columns if columns[other] == step.fingerprints[side][name]]
         if same and (causes := causes_in([blame[each]], *same, COLUMNS, ANY_COLUMN)):
-            return causes
+            return causes | inherited
         # From frame to frame, a column comes from its namesake. So `df.fillna(df.mean())` can be a second leak.
         by_name = mixed and step.columns and name in each.columns and not step.transformer
         inherited |= causes_in([blame[each]], *([name, ROWS, ANY_COLUMN] if by_name else []))

@@ -1,8 +1,8 @@
 """What the calls of pandas, NumPy, scikit-learn and their like mean, judged by their names and arguments."""
 
-import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import pandas as pd
 from vsel_scratch.arrays import Ints
 from vsel_scratch.tracing.record import Fit, Key, Source, Step
 from vsel_scratch.tracing.rows import PANDAS, is_table, length
+from vsel_scratch.tracing.surroundings import random_state_kept
 
 ARRAY_SPLITTERS = {"train_test_split", "shuffle", "resample"}
 SPLITTERS = {
@@ -58,7 +59,9 @@ def name_of(function: Any) -> str:
 
 
 def module_of(function: Any) -> str:
-    return str(getattr(function, "__module__", None) or type(getattr(function, "__self__", None)).__module__)
+    return str(
+        getattr(function, "__module__", None) or type(getattr(function, "__self__", function)).__module__
+    )
 
 
 def class_name(model: Any) -> str:
@@ -74,13 +77,14 @@ def is_own(function: Any) -> bool:
     return bool(code and code.co_filename.startswith(("<cell ", "<script>")))
 
 
-def is_watched(function: Any, name: str) -> bool:
-    """Whether one of the notebook's own functions is a splitter, or a method of a model or a transformer."""
+def is_watched(function: Any, name: str, known: Container[int]) -> bool:
+    """Whether one of the notebook's own functions is a splitter, or a method of a model that it wrote itself."""
     owner = getattr(function, "__self__", None)
     if name in SPLITTERS:
         return name != "split"
-    wraps_another = any(hasattr(each, "fit") for each in getattr(owner, "__dict__", {}).values())
-    return name in FITS | PREDICTIONS | TRANSFORMS and owner is not None and not wraps_another
+    if name in FITS and owner is not None:  # one that fits another model is looked into instead
+        return (FITS | ARRAY_SPLITTERS).isdisjoint(function.__code__.co_names)
+    return name in PREDICTIONS | TRANSFORMS and id(owner) in known
 
 
 def is_metric(call: Call) -> bool:
@@ -186,10 +190,6 @@ def holds_positions(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "iu"
 
 
-def copied(value: Any) -> Any:
-    return copy.deepcopy(value)
-
-
 def features_and_labels(call: Call) -> tuple[tuple[Any, Step], Any]:
     """The labels may be an array that is not followed, or None."""
     x = next((pair for pair in call.tables[:2] if np.ndim(pair[0]) > 1), call.tables[0])
@@ -221,7 +221,7 @@ def settings(value: Any) -> str:
     plain = {
         name: type(each) if hasattr(each, "fit") or name in ("stratify", "groups") else each
         for name, each in _parameters(value).items()
-        if not name.endswith(("steps", "transformers", "estimators"))
+        if not name.endswith(("steps", "transformers", "estimators", "weight"))
     }
     return re.sub(" at 0x\\w+", "", f"{class_name(value)} {plain}")
 
@@ -252,18 +252,17 @@ def can_be_recalled(call: Call) -> bool:
 
 def last_fold(call: Call, x: Any, y: Any) -> Ints:
     """The positions that a cross-validation tests last. Without a splitter to ask, every fifth."""
-    cv, state = call.kwargs.get("cv", getattr(call.owner, "cv", None)), np.random.get_state()  # noqa: NPY002
-    try:
-        if call.module.startswith("sklearn") and isinstance(cv, int | None):
-            from sklearn.model_selection import check_cv
+    cv = call.kwargs.get("cv", getattr(call.owner, "cv", None))
+    if call.module.startswith("sklearn") and isinstance(cv, int | None):
+        from sklearn.model_selection import check_cv
 
-            cv = check_cv(cv, y, classifier=True)
-        folds = cv if isinstance(cv, list) else copy.deepcopy(cv).split(x, y, call.kwargs.get("groups"))
-        return np.asarray(list(folds)[-1][1])
+        cv = check_cv(cv, y, classifier=True)
+    try:
+        with random_state_kept():
+            folds = list(cv if isinstance(cv, list) else deepcopy(cv).split(x, y, call.kwargs.get("groups")))
     except (AttributeError, TypeError, ValueError):
         return np.arange(0, length(x), 5)
-    finally:
-        np.random.set_state(state)  # noqa: NPY002
+    return np.asarray(folds[-1][1])
 
 
 def candidates(call: Call) -> list[Any]:

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable
 from copy import copy
+from itertools import zip_longest
 from pathlib import Path
 
 from vsel_scratch.tracing import audited, observed
@@ -47,60 +48,48 @@ def examine(
     first = memory.first = run()
     places = [Place(each.cell, each.line, each.code) for each in program.statements]
     trace.failed = [Finding.at(places[i], "error", error[:300]) for i, error in first.failures.items()]
-    evaluations = evaluations_of(first)
-    final = final_evaluations(evaluations, sources)
-    trace.add(
-        observed.trained_on_test(evaluations, final, all_ran=not first.failures and first.unfinished is None)
-    )
+    evaluations, all_ran = evaluations_of(first), not first.failures and first.unfinished is None
+    final = final_evaluations(evaluations, sources, all_ran)
+    groups = by_test_set(final)
 
     # Models that share their tables share their leaks, and a long loop is judged by its ends.
     distinct = list({(*each.fit.inputs, each.input): each for each in reversed(final)}.values())[::-1]
     distinct = distinct[:15] + distinct[15:][-15:]
-    early = [
-        (each, step, finding) for each in distinct for step, finding in observed.early_transformers(each)
-    ]
+    trace.add(observed.trained_on_test(evaluations, final, all_ran))
     for each in distinct:
         trace.add([*observed.resampling(each, sources), *observed.refitted_transformers(each)])
-    groups = by_test_set(final)
     for group in groups[:MOST_TEST_SETS]:
         trace.add(audited.copies(group[0], sources))
+    early = [pair for each in distinct for pair in observed.early_transformers(each)]
     so_far = copy(trace)
-    so_far.add(finding for _, _, finding in early)
+    so_far.add(finding for _, finding in early)
     report(so_far)
 
-    untested = []
-    for group in groups[:MOST_TEST_SETS]:
-        outcome = experiment(group, evaluations, sources, run)
-        # A transformer whose result changed, while the model's input did not, made a column that is not used.
-        early = [
-            (e, step, f)
-            for e, step, f in early
-            if not (e in outcome.unchanged and step.key in outcome.changed)
-        ]
-        trace.add([*outcome.findings, *audited.groups_and_giveaways(group[0], sources)])
-        trace.followed.append(_followed(group, sources, altered=not outcome.untested))
-        untested += outcome.untested
-    trace.add(finding for _, _, finding in early)
-    trace.followed += [_followed(group, sources, altered=False) for group in groups[MOST_TEST_SETS:]]
+    outcomes = [experiment(group, evaluations, sources, run) for group in groups[:MOST_TEST_SETS]]
+    for group, outcome in zip_longest(groups, outcomes):
+        trace.followed.append(_followed(group, sources, altered=bool(outcome and not outcome.untested)))
+        if outcome:
+            trace.add([*outcome.findings, *audited.groups_and_giveaways(group[0], sources)])
+    # A transformer whose result changed, while no model's input changed with it, made a column that is not used.
+    unused = {key for each in outcomes for key in each.changed} - {
+        key for each in outcomes for key in each.reached
+    }
+    trace.add(finding for step, finding in early if step.key not in unused)
 
+    untested = [reason for each in outcomes for reason in each.untested]
+    lost = [each for group in groups for each in _one_sided(group[0], sources) if each.lost]
     if first.unfinished is not None:
-        trace.cause, trace.cure = (
-            f"Time ran out in {places[first.unfinished]}, and nothing after it ran.",
-            MORE_TIME,
-        )
+        trace.cause = f"Time ran out in {places[first.unfinished]}, and nothing after it ran."
+        trace.cure = MORE_TIME
     elif not final and not trace.findings:
-        trace.cause, trace.cure = _why_no_test(trace, first, evaluations)
-    elif skipped := next((each for each in trace.failed if _could_hide_a_leak(each, places, final)), None):
-        trace.cause, trace.cure = _failure(skipped, "A step of the preparation did not run")
+        trace.cause, trace.cure = _why_no_test(trace, first)
+    elif skipped := [each for each in trace.failed if _could_hide_a_leak(each, places, final)]:
+        trace.cause, trace.cure = _failure(skipped[0], "A step of the preparation did not run")
     elif untested:
         trace.cause = untested[0]
-        trace.cure = (
-            MORE_TIME if "time ran out" in untested[0] else "Test the procedure with `assert_no_leak`."
-        )
-    elif lost := next(
-        (each for group in groups for each in _one_sided(group[0], sources) if each.lost), None
-    ):
-        trace.cause = f"Some rows could be followed back only as far as {lost.name}."
+        trace.cure = MORE_TIME if "time ran out" in untested[0] else "Test its steps with `assert_no_leak`."
+    elif lost:
+        trace.cause = f"Some rows could be followed back only as far as {lost[0].name}."
         trace.cure = "Keep the rows in pandas or NumPy from the file to the model."
     return trace
 
@@ -114,16 +103,16 @@ def _one_sided(evaluation: Evaluation, sources: Iterable[Source]) -> list[Source
 def _followed(group: list[Evaluation], sources: Iterable[Source], altered: bool) -> str:
     leader, fits = group[0], {each.fit for each in group}
     names = ", ".join(sorted({fit.name for fit in fits}))
-    files = " and ".join(each.name for each in sources_of(leader.test, sources))
-    fold = ", in one fold" * leader.is_cross_validation
-    return (
-        f"{len(leader.test):,} test rows of {files} ({audited.split_place(leader)}{fold}), beside "
+    read = sources_of(leader.test, sources)
+    text = (
+        f"{len(leader.test):,} test rows of {' and '.join(each.name for each in read)} "
+        f"({audited.split_place(leader)}{', in one fold' * leader.is_cross_validation}), beside "
         f"{len(leader.train):,} training rows, through {len(fits):,} fit{'s' * (len(fits) > 1)} of {names}. "
-        + (
-            "Their features and their labels were altered in turn."
-            if altered
-            else "No experiment on them was completed."
-        )
+    )
+    if any(each.lost for each in read):
+        text += "What came before that table was not tested. "
+    return text + (
+        "Their features and labels were altered in turn." if altered else "No experiment was completed."
     )
 
 
@@ -133,7 +122,7 @@ def _could_hide_a_leak(failure: Finding, places: list[Place], final: list[Evalua
     return bool(PREPARES.search(failure.code)) and failure.place in places[:last]
 
 
-def _why_no_test(trace: Trace, first: Record, evaluations: list[Evaluation]) -> tuple[str, str]:
+def _why_no_test(trace: Trace, first: Record) -> tuple[str, str]:
     models = [fit for fit in first.fits.values() if fit.labels is not None]
     problem = "No model was fitted" if not models else "No model was scored on held-out rows"
     if trace.failed:

@@ -15,10 +15,11 @@ REPAIRS = {
     "resampling": "Split first, and resample the training rows alone. See lesson 6.",
     "duplicates": "Remove the copies before the split, or keep each set of copies on one side. See lesson 8.",
     "selection": "Choose the columns on the training rows, after the split. See lesson 6.",
-    "test_reuse": "Choose on validation rows, and score the test rows once, at the end. See lesson 10.",
+    "test_reuse": "Choose on validation rows, and score the test rows once, at the end. See lesson 1.",
     "preprocessing": "Take the statistic from the training rows, after the split. See lesson 6.",
     "test_refit": "Apply what was learnt from the training rows: `transform`, not `fit_transform`. See lesson 6.",
 }
+MOST_FAILURES = 8  # that are printed
 CAVEAT = "A choice that a person made by eye and typed in, such as a list of columns, cannot be seen."
 
 
@@ -115,13 +116,17 @@ class Trace:
 
     def __str__(self) -> str:
         paragraphs = [f"{self.file}: {self.headline}"]
-        for label, finding in self.labelled:
+        for label, finding in self.labelled[: len(self.findings) + len(self.notes) + MOST_FAILURES]:
             kind = "" if label == "failed" else f"{finding.title}: "
             sentences = filter(None, [kind + finding.evidence, finding.repair])
             paragraphs.append(
                 "\n".join(
                     [f"{label.upper()}  {finding.place}    {finding.short_code}", *map(_indented, sentences)]
                 )
+            )
+        if len(self.failed) > MOST_FAILURES:
+            paragraphs.append(
+                f"{len(self.failed) - MOST_FAILURES} more statements failed; --json lists them."
             )
         if self.followed:
             paragraphs.append("\n".join(["Followed:", *map(_indented, self.followed)]))

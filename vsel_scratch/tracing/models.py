@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from types import ModuleType
 from typing import Any
 
@@ -10,15 +11,10 @@ import numpy as np
 import pandas as pd
 
 from vsel_scratch.tracing import calls
-from vsel_scratch.tracing.alterations import SCORED_LABELS, other_labels
+from vsel_scratch.tracing.alterations import LABELS, SCORED_LABELS, other_labels
 from vsel_scratch.tracing.calls import Call
-from vsel_scratch.tracing.record import Choice, Fit, Prediction, Scoring
-from vsel_scratch.tracing.rows import (
-    by_values,
-    fingerprint,
-    is_table,
-    length,
-)
+from vsel_scratch.tracing.record import Choice, Fit, Prediction, Scoring, ancestry
+from vsel_scratch.tracing.rows import by_values, fingerprint, is_table, length
 from vsel_scratch.tracing.tables import Tables
 
 MOST_KEPT = 200  # slow fits, for the later runs
@@ -31,6 +27,7 @@ class Models:
         self.what = tables.alteration.what if tables.alteration else None
         self.altered = tables.alteration.altered if tables.alteration and self.what else np.empty(0, int)
         self.scores: dict[float, list[Scoring]] = {}
+        self.saved: dict[str, Fit] = {}  # by the name of the file
 
     def fit(self, call: Call) -> Any:
         (x, step), y = calls.features_and_labels(call)
@@ -54,6 +51,8 @@ class Models:
         before = fingerprint(x) if call.name == "fit_transform" else None
         result = self._make_or_recall(call, fit, x)
         self.record.fits[call.key] = fit
+        if hasattr(call.owner, "best_params_"):
+            self._note_search(call.owner, fit)
         if call.name == "fit_resample":
             self._resampled(call, fit, x, result)
         elif (
@@ -79,7 +78,7 @@ class Models:
         ):
             np.random.set_state(kept[2])  # noqa: NPY002
             if call.name != "fit":
-                return calls.copied(kept[1])
+                return deepcopy(kept[1])
             vars(call.owner).update(kept[1])
             return call.owner
         start = time.process_time()
@@ -87,9 +86,18 @@ class Models:
             result = call.make()
         slow = time.process_time() - start > 0.02 and len(self.memory.results) < MOST_KEPT
         if slow and not self.memory.first and calls.can_be_recalled(call):
-            state = dict(vars(result)) if call.name == "fit" else calls.copied(result)
+            state = dict(vars(result)) if call.name == "fit" else deepcopy(result)
             self.memory.results[call.key] = asked, state, np.random.get_state()  # noqa: NPY002
         return result
+
+    def _note_search(self, search: Any, fit: Fit) -> None:
+        """A search that saw the altered labels is made to choose differently, to show where its choice goes."""
+        first = self.memory.choices.setdefault(fit.key, search.best_params_)
+        if self.what in (LABELS, SCORED_LABELS) and np.isin(fit.rows, self.altered).any():
+            others = [each for each in search.cv_results_["params"] if str(each) != str(first)]
+            if others and str(search.best_params_) == str(first) and hasattr(search, "best_estimator_"):
+                search.best_params_ = others[0]
+                search.best_estimator_.set_params(**others[0])
 
     def _resampled(self, call: Call, fit: Fit, x: Any, result: Any) -> None:
         """Rows that a sampler such as SMOTE made up get negative numbers."""
@@ -102,6 +110,16 @@ class Models:
                 self.tables.step(
                     call, table, np.where(positions >= 0, fit.rows[positions], made_up), fit.inputs, part
                 )
+
+    def save_or_load(self, call: Call) -> Any:
+        """A model that goes through `pickle` or `joblib` is still the same model."""
+        result, file = call.make(), call.args[call.name == "dump" :][:1]
+        name = str(getattr(file[0], "name", file[0])) if file else ""
+        if call.name == "dump" and call.fit:
+            self.saved[name] = call.fit
+        elif call.name == "load" and name in self.saved:
+            self.tables.remember(result, self.saved[name])
+        return self.tables.follow(call, result)
 
     def use(self, call: Call) -> Any:
         fit, (x, step) = call.fit, call.tables[0]
@@ -132,18 +150,15 @@ class Models:
         return None
 
     def score(self, call: Call, prediction: Prediction) -> Any:
-        predicted = [table for table, step in call.tables if step.prediction]
-        if call.name not in calls.SCORING_METHODS:
-            predicted = predicted or [
-                each for each in calls.vectors(call) if id(each) not in self.tables.known
-            ]
-        for i in (
-            range(call.name in calls.SCORING_METHODS, len(call.args)) if self.what == SCORED_LABELS else ()
-        ):
-            labels, rows = call.args[i], prediction.input.rows
-            if calls.is_vector(labels, len(rows)) and not any(labels is each for each in predicted):
-                new = other_labels(pd.Series(np.ravel(labels)), np.isin(rows, self.altered))
-                call.args[i] = new.to_numpy().reshape(np.shape(labels))
+        method, rows = call.name in calls.SCORING_METHODS, prediction.input.rows
+        predicted = [table for table, step in call.tables if step.prediction and not method]
+        if not (predicted or method or any(step.prediction for step in ancestry([call.tables[0][1]]))):
+            predicted = [each for each in calls.vectors(call) if id(each) not in self.tables.known]
+        if self.what == SCORED_LABELS and (predicted or method):
+            for i, labels in list(enumerate(call.args))[method:]:
+                if calls.is_vector(labels, len(rows)) and not any(labels is each for each in predicted):
+                    new = other_labels(pd.Series(np.ravel(labels)), np.isin(rows, self.altered))
+                    call.args[i] = new.to_numpy().reshape(np.shape(labels))
         result = call.make()
         scoring = Scoring(
             *self.tables.event(call), call.name, prediction, fingerprint(predicted[0]) if predicted else None

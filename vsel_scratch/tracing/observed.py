@@ -17,27 +17,26 @@ def trained_on_test(
 ) -> Iterator[Finding]:
     """A score on rows that the model was trained on, unless it is a training score beside a test score."""
     honest = {each.fit for each in evaluations if each.scorings and len(each.test) == len(each.predicted)}
+    tests = list({each.test.tobytes(): each.test for each in final if each.scorings}.values())[-20:]
+    only_score = all_ran and not any(each.is_held_out for each in evaluations)
     for each in evaluations:
-        shared = len(each.predicted) - len(each.test)
+        scored, shared = len(each.predicted), len(each.predicted) - len(each.test)
         if not each.scorings or not shared or each.fit in honest or resampling_step(each):
             continue
         evidence = (
-            f"{each.fit.name} was trained on {shared:,} of the {len(each.predicted):,} rows that it is scored on "
+            f"{each.fit.name} was trained on {shared:,} of the {scored:,} rows that it is scored on "
             f"({each.scorings[0].place})."
         )
-        reads = [
-            [step for step in steps if not step.inputs] for steps in (each.training_steps, each.test_steps)
-        ]
-        # A training score is on the larger part of the training rows, and a test score on a smaller.
-        if len(each.predicted) <= 0.5 * len(each.train) or (
-            each in final and shared > 0.01 * len(each.predicted)
-        ):
+        reads = [step for step in each.test_steps if not step.inputs]
+        # A training score is on most of the training rows, a test score on fewer, and a demonstration on few.
+        overlaps = 0.05 <= scored / len(each.train) <= 0.5 or (each in final and shared > 0.01 * scored)
+        if overlaps or any(share_in(each.train, test) >= NEARLY_ALL for test in tests):
             yield Finding.at(each.fit.place, "trained_on_test", evidence)
-        elif each.is_of_training_rows and not final and reads[1] and not set(reads[0]) & set(reads[1]):
+        elif each.is_of_training_rows and not final and reads and set(reads).isdisjoint(each.training_steps):
             yield Finding.at(
-                reads[1][0].place, "trained_on_test", f"This reads the training rows again. {evidence}"
+                reads[0].place, "trained_on_test", f"This reads the training rows again. {evidence}"
             )
-        elif each.is_of_training_rows and all_ran and not any(other.is_held_out for other in evaluations):
+        elif each.is_of_training_rows and only_score:
             yield Finding.at(each.fit.place, "trained_on_test", f"{evidence} No other rows are scored.")
 
 
@@ -96,7 +95,7 @@ def _undersampling_step(evaluation: Evaluation, sources: Iterable[Source]) -> St
 
 def _before_split(evaluation: Evaluation) -> list[Step]:
     """The steps behind both the training and the test table that hold rows of each."""
-    shared = [step for step in evaluation.training_steps if step in set(evaluation.test_steps)]
+    shared = sorted(set(evaluation.training_steps) & set(evaluation.test_steps), key=lambda step: step.time)
     only_train = np.setdiff1d(evaluation.train, evaluation.predicted)
     tested = evaluation.test if len(evaluation.test) else evaluation.predicted
     return [

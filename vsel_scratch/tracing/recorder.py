@@ -1,12 +1,14 @@
 """Run a program once, and record its tables, fits, predictions and scores."""
 
 import _thread
+import ast
 import builtins
 import operator
 import sys
 import threading
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 from unittest.mock import MagicMock
@@ -14,20 +16,27 @@ from unittest.mock import MagicMock
 import numpy as np
 import pandas as pd
 
-from vsel_scratch.running.notebook import new_namespace
+from vsel_scratch.running.notebook import Statement, new_namespace
 from vsel_scratch.tracing import calls
 from vsel_scratch.tracing.alterations import FAR, NEAR, Alteration
 from vsel_scratch.tracing.calls import Call
 from vsel_scratch.tracing.models import Models
 from vsel_scratch.tracing.record import Fit, Key, Record
-from vsel_scratch.tracing.rows import (
-    PANDAS,
-)
-from vsel_scratch.tracing.surroundings import is_plot
+from vsel_scratch.tracing.rows import PANDAS
+from vsel_scratch.tracing.surroundings import is_plot, random_state_kept
 from vsel_scratch.tracing.tables import Memory, Tables
 
 OPERATIONS: dict[str, Any] = {**vars(operator), "getattr": getattr, "setattr": setattr}
-SEE_THEIR_CALLER = (super, locals, globals, vars, dir, eval, exec)
+BUILTINS = {
+    "list",
+    "max",
+    "min",
+    "round",
+    "float",
+    "sum",
+    "abs",
+    "sqrt",
+}  # the others carry no rows or scores
 
 
 class Recorder:
@@ -53,10 +62,7 @@ class Recorder:
                     progress(number)
                     self.statement = number
                     self.turns.clear()
-                    try:
-                        statement.run(namespace)
-                    except Exception as error:
-                        self.record.failures[self.statement] = f"{type(error).__name__}: {error}".strip()
+                    self._execute(statement, namespace)
             except SystemExit:
                 pass
             except KeyboardInterrupt:
@@ -65,6 +71,15 @@ class Recorder:
                 timer.cancel()
                 del vars(builtins)["__trace__"]
         return self.record
+
+    def _execute(self, statement: Statement, namespace: dict[str, Any]) -> None:
+        # Only the first run really imports a library, so that must use up no random numbers.
+        imports = isinstance(statement.node, ast.Import | ast.ImportFrom)
+        try:
+            with random_state_kept() if imports else nullcontext():
+                statement.run(namespace)
+        except Exception as error:
+            self.record.failures[self.statement] = f"{type(error).__name__}: {error}".strip()
 
     # The two hooks.
 
@@ -86,9 +101,9 @@ class Recorder:
         if name in ("query", "eval") and module.startswith("pandas"):  # these look up "@name" in their caller
             frame = sys._getframe(1)
             function = _bound(function, local_dict=frame.f_locals, global_dict=frame.f_globals)
-        elif self.in_library or any(function is each for each in SEE_THEIR_CALLER):
+        elif self.in_library or (module in ("builtins", "math") and name not in BUILTINS):
             return function
-        elif calls.is_own(function) and not calls.is_watched(function, name):
+        elif calls.is_own(function) and not calls.is_watched(function, name, self.known):
             return function  # its own operations are recorded
         return partial(self._apply, operation, function, name, module)
 
@@ -108,16 +123,16 @@ class Recorder:
         if module != "operator":
             call.function = self.memory.surroundings.adapt(function, name, call.args, kwargs)
         call.tables = list(self.tables.among([call.owner, *args, *kwargs.values()]))
-        owner = self.tables.about(call.owner)
-        call.fit = (
-            owner
-            if isinstance(owner, Fit)
-            else next((f for f in map(self.tables.about, args) if isinstance(f, Fit)), None)
-        )
+        call.fit = next((f for f in map(self.tables.about, [call.owner, *args]) if isinstance(f, Fit)), None)
+        if name in calls.SPLITTERS and not module.startswith(("pandas", "numpy")):
+            return self.tables.split_indices(call)
         if name in calls.CHOICES and not call.tables:
             return self.models.choose(call)
-        if not call.tables and name not in calls.SPLITTERS | calls.ARRAY_SPLITTERS:
+        if name in ("dump", "load") and not call.tables:
+            return self.models.save_or_load(call)
+        if not call.tables and name not in calls.ARRAY_SPLITTERS:
             return self._ordinary(call)
+        # What a library does with a table is one step, also where it calls back into the notebook.
         was_in_library, self.in_library = self.in_library, True
         try:
             return self._dispatch(call)
@@ -128,13 +143,9 @@ class Recorder:
         name = call.name
         if name in calls.ARRAY_SPLITTERS and call.module.startswith("sklearn"):
             return self.tables.split_arrays(call)
-        if (
-            name in calls.SPLITTERS
-            and not isinstance(call.owner, str)
-            and not call.module.startswith(("pandas", "numpy"))
-        ):
-            return self.tables.split_indices(call)
-        if name in calls.FITS | calls.CROSS_VALIDATIONS and call.tables:
+        if not call.tables:
+            return self._ordinary(call)
+        if name in calls.FITS | calls.CROSS_VALIDATIONS:
             return self.models.fit(call)
         if call.fit and name in calls.PREDICTIONS | calls.TRANSFORMS:
             return self.models.use(call)
@@ -144,13 +155,9 @@ class Recorder:
             return self.tables.fix_duplicates(call)
         if calls.edits_in_place(call):
             return self.tables.edit(call)
-        if name in calls.CHOICES and call.tables and self.models.scores and call.module != "operator":
+        if name in calls.CHOICES and self.models.scores and call.module != "operator":
             return self.models.choose(call)
-        if (
-            name in calls.ROBUST_STATISTICS
-            and self.models.what in (FAR, NEAR)
-            and isinstance(call.owner, PANDAS)
-        ):
+        if name in calls.ROBUST_STATISTICS and self.models.what in (FAR, NEAR):
             self._weigh_altered_rows(call)
         return self._ordinary(call)
 
@@ -162,14 +169,13 @@ class Recorder:
 
     def _weigh_altered_rows(self, call: Call) -> None:
         """A mode or a median hardly moves with a fifth of the rows, so the altered rows count ten times."""
-        assert self.tables.alteration
-        by_column = call.kwargs.get("axis", 0) in (0, "index") and not call.args
-        of_labels = call.owner.ndim == 1 and str(call.owner.name) in self.tables.alteration.targets
-        if by_column and not of_labels and call.tables[0][0] is call.owner:
-            altered = np.isin(call.tables[0][1].rows, self.models.altered)
-            call.function = getattr(
-                call.owner.take(np.repeat(np.arange(len(altered)), 1 + 9 * altered)), call.name
-            )
+        table, step = call.tables[0]
+        if table is not call.owner or not isinstance(table, PANDAS) or not self.tables.alteration:
+            return
+        of_labels = table.ndim == 1 and str(table.name) in self.tables.alteration.targets
+        if not of_labels and not call.args and call.kwargs.get("axis", 0) in (0, "index"):
+            weights = 1 + 9 * np.isin(step.rows, self.models.altered)
+            call.function = getattr(table.take(np.repeat(np.arange(len(table)), weights)), call.name)
 
 
 def _takes_one_row(name: str, operands: tuple) -> bool:

@@ -84,10 +84,18 @@ def _real(rows: Ints) -> Ints:
     return np.unique(rows[rows >= 0])
 
 
-def final_evaluations(evaluations: list[Evaluation], sources: Iterable[Source]) -> list[Evaluation]:
+def final_evaluations(
+    evaluations: list[Evaluation], sources: Iterable[Source], all_ran: bool
+) -> list[Evaluation]:
     """Those on test rows. Where other rows are held out from a whole evaluation, it is only a validation."""
     held_out = [each for each in evaluations if each.is_held_out]
     scored = [each for each in held_out if each.is_scored]
+    if (
+        not all_ran
+    ):  # the statement that would have scored the rows that were set aside may be one that failed
+        scored = [
+            e for e in scored if e.scorings or all(s.name != "train_test_split" for s in e.training_steps)
+        ]
     if all(each.is_cross_validation for each in scored):  # a score may be computed in a way that is not seen
         scored += [each for each in held_out if not each.is_scored and has_labels(each, sources)]
     latest = {

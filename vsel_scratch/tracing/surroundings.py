@@ -154,6 +154,16 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             module.__getattr__ = _missing_plot
 
 
+@contextmanager
+def random_state_kept() -> Iterator[None]:
+    states = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])  # noqa: NPY002
+
+
 def is_plot(name: str, module: str, unused: bool) -> bool:
     """Whether a call only draws. Matplotlib's results are often unpacked, so those that are used are made."""
     if name in ("load_dataset", "color_palette") or not (module.startswith(PLOTTING) or name in DO_NOTHING):

@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -38,6 +39,7 @@ class Memory:
     surroundings: Surroundings
     sources: dict[Any, Source] = field(default_factory=dict)
     results: dict[Key, tuple[Any, Any, Any]] = field(default_factory=dict)  # of slow fits, in the first run
+    choices: dict[Key, Any] = field(default_factory=dict)  # of searches, in the first run
     first: Record | None = None
     next_row: int = 0
 
@@ -242,6 +244,6 @@ class Tables:
         result = list(result) if lazy else result
         first_size, first_result = self._first_split(call)
         if calls.holds_positions(result):
-            result = calls.copied(first_result) if first_size == size else result
-            self.record.splits[call.key] = calls.settings(call.kwargs), size, calls.copied(result)
+            result = deepcopy(first_result) if first_size == size else result
+            self.record.splits[call.key] = calls.settings(call.kwargs), size, deepcopy(result)
         return iter(result) if lazy else result
