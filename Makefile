@@ -41,7 +41,7 @@ results: .venv/has-package ## Train the cells that are not yet published: make r
 test: .venv/has-dev ## The tests
 	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
 
-test-slow: .venv/has-dev ## The tests of installs, clusters and real notebook kernels
+test-slow: .venv/has-dev ## The tests of installs, compiling, clusters and real notebook kernels
 	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile -m slow $(ARGS)
 
 mutants: .venv/has-dev .venv/has-mutants ## Break the code in 300 small ways, and count how many the tests notice
@@ -67,7 +67,7 @@ wheel-check: | .venv/has-python ## Install a wheel and a git URL elsewhere, and 
 bench: .venv/has-bench ## The kernel against JAX, PyTorch and scikit-learn
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python tests/benchmarks/speed.py
 
-bench-against: .venv/has-package ## The kernel against that of another commit: make bench-against COMMIT=f66c0d0
+bench-against: .venv/has-package ## The kernel against that of another commit: make bench-against COMMIT=HEAD~1
 	$(BIN)/python tests/benchmarks/against_commit.py "$(or $(COMMIT),HEAD)"
 
 bench-scaling: .venv/has-package ## How time and memory grow

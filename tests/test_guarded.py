@@ -150,7 +150,7 @@ def command(vsel, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("seed", "make"), enumerate([clean, with_giveaway, with_patients, with_copies, with_drift])
+    ("seed", "make"), list(enumerate([clean, with_giveaway, with_patients, with_copies, with_drift]))
 )
 def test_the_command_and_python_agree_and_count_the_rows_really_used(seed, make, command, tmp_path, no_costs):
     frame = make(seed).reset_index(drop=True)

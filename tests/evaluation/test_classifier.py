@@ -9,6 +9,7 @@ import sklearn
 from sklearn import model_selection
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
@@ -56,7 +57,8 @@ def test_it_works_in_a_pipeline_a_search_and_a_calibration(data):
         pipeline, {"classifier__rate": [1e-6, 0.1]}, cv=2, scoring="neg_log_loss"
     )
     assert search.fit(*data).best_params_ == {"classifier__rate": 0.1}
-    assert CalibratedClassifierCV(vs.Classifier(), cv=2).fit(*data).score(*data) > 0.75
+    calibrated = CalibratedClassifierCV(vs.Classifier(), cv=4).fit(*data)
+    assert roc_auc_score(data[1], calibrated.predict_proba(data[0])[:, 1]) > 0.75
 
 
 def test_its_stopping_split_respects_groups_and_times(data):

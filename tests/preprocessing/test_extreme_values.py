@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from vsel_scratch import InputError, Procedure, Scaler
+from vsel_scratch import DataWarning, InputError, Procedure, Scaler
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -28,6 +28,7 @@ def test_the_largest_floats_are_refused_by_a_step_and_clipped_by_a_procedure():
     x = np.resize([[1.5e308, 0], [-1.6e308, 1], [1.5e308, 2], [np.nan, 3]], (20, 2))
     with pytest.raises(InputError, match="beyond 1e"):
         Scaler.fit(x[:3])
-    pipeline = Procedure(max_epochs=1, clip=0.1).fit(x, np.arange(20) % 2).model.pipeline
+    with pytest.warns(DataWarning, match="'x0' holds a value of size"):
+        pipeline = Procedure(max_epochs=1, clip=0.1).fit(x, np.arange(20) % 2).model.pipeline
     z = pipeline.transform(pd.DataFrame(x[:4], columns=["x0", "x1"]))[:, 0]
     assert z[0] == z[2] == z[3] > 0 > z[1] > -3
