@@ -135,6 +135,7 @@ def rows(text):
     [
         (CANVAS, "week 1", 3, 6, "13.33"),
         (CANVAS, "Week 1 (71)", 3, 6, "13.33"),
+        (CANVAS.replace("Final", "Work Current").replace("Notes", "My  notes "), "Week 1", 3, 6, "13.33"),
         (WORKSHEET, "Lessons 01", 1, 5, "13.33"),
         (BLIND, "Lessons 01", 1, 2, "13.33"),
         (GERMAN, "Lessons 01", 1, 4, "13,33"),

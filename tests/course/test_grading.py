@@ -9,6 +9,7 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from html import escape
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -30,6 +31,12 @@ def solution(lesson):
 
 def notebook(source):
     return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in source.split("# %%\n")]})
+
+
+def text_entry(source):
+    """As Canvas exports what was pasted into its editor."""
+    lines = "\n".join(f"<p>{escape(line).replace('  ', '&nbsp; ')}</p>" for line in source.splitlines())
+    return f"<html><head><title>Lab: A B</title></head><body><h1>Lab: A B</h1>\n<div>\n  {lines}\n</div></body></html>"
 
 
 SOLUTION = solution("08")
@@ -77,11 +84,9 @@ def run(monkeypatch):
     """Grades in this process, by two checks in place of the real ones. An answer that says WRONG fails one."""
 
     def mark_lesson(found, lesson, *, handout, **_):
-        is_wrong = b"WRONG" in found.answers[lesson].path.read_bytes()
-        verdicts = [
-            Verdict("test_a", ("f",), None),
-            Verdict("test_b", ("f",), "`f` <b>" if is_wrong else None),
-        ]
+        hints = {b"WRONG": "`f` <b>", b"LACKING": "ModuleNotFoundError: No module named 'torch'"}
+        hint = next((hints[word] for word in hints if word in found.answers[lesson].path.read_bytes()), None)
+        verdicts = [Verdict("test_a", ("f",), None), Verdict("test_b", ("f",), hint)]
         run.keys.append(handout and handout.name)
         return SimpleNamespace(verdicts=verdicts, status="graded", remarks=[])
 
@@ -104,6 +109,11 @@ def run(monkeypatch):
         ("Student A", {f"{MOODLE}/work.ZIP": zipped({"a\\b\\Untitled.ipynb": NOTEBOOK})}),
         ("astudent", {"astudent_17_9001_lesson_08-1.py": SOLUTION}),
         ("anon_Ab3dE", {"anon_Ab3dE_9001_all.zip": zipped({"in.zip": zipped({"homework.py": SOLUTION})})}),
+        ("astudent", {"astudent_17_text.html": text_entry(SOLUTION)}),
+        (
+            "Student A",
+            {"Student A_17_assignsubmission_onlinetext/onlinetext.html": f"<pre>{escape(SOLUTION)}</pre>"},
+        ),
         ("a", {"a.zip": zipped({"lesson_08.py": SOLUTION})}),
         ("export", {"lesson_08.py": lessons.blank("08") + "# WRONG", "lesson_08 (1).py": SOLUTION}),
         ("export", {"my-course/08_hidden_leaks.ipynb": NOTEBOOK, "my-course/reference/a.py": ""}),
@@ -145,6 +155,20 @@ def test_each_mark_reaches_its_owner_s_row_of_the_platform_s_file(run, capsys):
     assert column("grades.csv", "passed") == ["1", "2", "", "", "2"]
     said = capsys.readouterr().out
     assert all(f"\n  {whose}" in said for whose in ('Student, "B" Jr.:', "Student, C:", "studentc 8"))
+    assert 'keeps what the class list has:\n  Student, "B" Jr.: 4.00\n' in said
+    assert Path("import.csv").read_bytes().startswith(b"Student,")
+
+
+def test_marks_that_may_not_be_the_student_s_doing_are_listed(run, capsys):
+    write({"class.csv": CANVAS})
+    files = {"studenta_100_1_lesson_08.py": SOLUTION + "# LACKING", "teamone_900_2_lesson_08.py": SOLUTION}
+    run(files, "--class-list", "class.csv", "--lessons", "1,8")
+    assert capsys.readouterr().out.splitlines()[:4] == [
+        "Marked, but worth a look:",
+        "  Student, A 900: The export calls this student teamone. Missing, and counted as 0: lesson 01.",
+        "  Student, A 100: Missing, and counted as 0: lesson 01. Lesson 08: No module named 'torch'.",
+        "Nobody attempted 01. If that was not set, name the lessons that were with --lessons.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -153,6 +177,9 @@ def test_each_mark_reaches_its_owner_s_row_of_the_platform_s_file(run, capsys):
         ({"lesson_08.py": SOLUTION, "report.pdf": ""}, ["missing", "graded"], "50.0"),
         ({"lesson_08.py": SOLUTION, "lesson_01.pdf": ""}, ["not understood", "graded"], ""),
         ({"lesson_08.py": SOLUTION, "Untitled.ipynb": "{"}, ["not understood", "graded"], ""),
+        ({"lesson_08.py": SOLUTION, "rest.txt": solution("01")}, ["not understood", "graded"], ""),
+        ({"lesson_08.py": SOLUTION, "rest.py": "def standardise(x): pass"}, ["not understood", "graded"], ""),
+        ({"text.html": text_entry(SOLUTION).replace("&nbsp; ", "")}, ["not understood"] * 2, ""),
         ({"lesson_08.py": SOLUTION, "rest.7z": ""}, ["not understood", "graded"], ""),
         (
             {"lesson_08.py": lessons.blank("08"), "08_hidden_leaks.ipynb": "{"},
@@ -255,6 +282,11 @@ def test_a_capstone_meets_its_own_key_or_gets_no_mark(file, source, options, key
     if key == "no key":
         assert (column("grades.csv", "status"), column("gradebook.csv", "percent")) == (["no key"], [""])
     assert run.keys == ([] if key == "no key" else [key])
+
+
+def test_a_capstone_beside_a_personal_table_is_personal(run):
+    run({"a/final.py": solution("capstone"), "a/my_capstone.csv": ""}, "--lessons", "capstone")
+    assert column("grades.csv", "status") == ["no key"]
 
 
 def test_the_real_checks_run_and_the_students_code_is_kept_from_the_teacher_s_files(tmp_path):

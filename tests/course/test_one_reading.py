@@ -1,4 +1,4 @@
-"""`check`, `vsel check` and the grader read a notebook alike. test_kernel.py tries this in a real kernel."""
+"""`check`, `vsel check` and the grader read a notebook alike. test_real_kernel.py tries this in a real kernel."""
 
 import json
 import runpy
@@ -105,6 +105,8 @@ def library():
         ([RIGHT, f"%%script false\n{WRONG}", f"%%writefile old.py\n{WRONG}", CHECK], 2, ""),
         (["%%time\ndef standardise(x):\n    display(x)\n    %time y = min(x)\n    return y", CHECK], 2, ""),
         ([RIGHT, CHECK, WRONG], 1, "defined in cells 2 and 4. The one in cell 4 was checked"),
+        ([HELPER, HELPED, CHECK, "least = 3"], 1, "`least` is defined in cells 2 and 5. The one in cell 5"),
+        ([RIGHT, CHECK, "from vsel_scratch.course.pieces import standardise"], 1, "in cells 2 and 4"),
         ([RIGHT, BLANK, CHECK, "with when_ready():\n    min = 3"], 2, ""),
         ([BLANK, CHECK], 1, "to do  standardise"),
         (
@@ -119,7 +121,8 @@ def test_after_run_all_every_reader_agrees_and_the_module_imports(page, passes, 
     save(SPLIT, *page)
     printed = check_after(SPLIT, *page[: page.index(CHECK)])
     assert f"{passes} of 2 checks pass" in printed and said in printed and "grader" not in printed
-    assert vsel("check", 1)[:2] == (int(passes < 2), f"== 01_three_sets.ipynb\n{printed}")
+    report = printed.partition("\nThis includes")[0]
+    assert vsel("check", 1)[:2] == (int(passes < 2), f"== 01_three_sets.ipynb\n{report}")
     module = library()
     assert callable(module.standardise) and (passes < 2 or module.standardise([2, 1]) == 1)
 
@@ -146,6 +149,12 @@ def test_nothing_survives_of_a_deleted_cell(check_after, vsel):
     assert "2 of 2 checks pass" in check_after(SPLIT, RIGHT) and library().standardise([2, 1]) == 1
     save(SPLIT, CHECK, "def choose_degree():\n    raise NotImplementedError")
     assert "1 of 2 checks pass" in vsel("check", 1).out
+
+
+def test_a_cell_that_only_the_saved_notebook_has_is_named(check_after):
+    save(SPLIT, RIGHT, CHECK, "min = 3")
+    assert "includes cell 4 of the saved notebook" in check_after(SPLIT, RIGHT)
+    assert "saved" not in check_after(SPLIT, RIGHT, CHECK, "min = 3")
 
 
 def test_a_student_who_starts_halfway_keeps_the_earlier_answers(check_after):

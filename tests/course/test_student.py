@@ -7,7 +7,7 @@ import pytest
 
 from vsel_scratch.course import lessons
 from vsel_scratch.course import student as student_module
-from vsel_scratch.course.student import Failure, Student
+from vsel_scratch.course.student import CannotRun, Failure, Student
 from vsel_scratch.course.verdicts import MISSHAPEN, count_checks, run_checks
 from vsel_scratch.errors import InputError
 
@@ -75,6 +75,12 @@ def test_the_seed_decides_the_inputs(run):
 def test_trouble_costs_only_its_own_check(run, trouble, status):
     verdicts = run(f"{HALF}def double(x):\n    if len(x) == 2:\n        {trouble}\n    return 2 * x")
     assert passed(verdicts) == [True, False, True, True] and verdicts[1].status == status
+
+
+def test_a_process_that_cannot_start_gives_no_verdict(run, monkeypatch):
+    monkeypatch.setattr("vsel_scratch.running.process.CHILD", "raise SystemExit")
+    with Student(60) as student, pytest.raises(CannotRun):
+        run(DOUBLE + HALF, student=student)
 
 
 def test_time_has_a_limit_in_a_function_and_outside(run):

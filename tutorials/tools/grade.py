@@ -22,12 +22,10 @@ from tutorials.teacher.grading.marking import Settings, mark_all
 from tutorials.teacher.grading.work import gather, holds_answers
 from vsel_scratch.cli.arguments import at_least, names, positive_number
 from vsel_scratch.cli.main import run_command
-from vsel_scratch.cli.output import legible
-from vsel_scratch.course.lessons import TRACKS, lesson_name
+from vsel_scratch.course.lessons import OPTIONAL, TRACKS, lesson_name
 from vsel_scratch.errors import InputError
+from vsel_scratch.outputs import legible
 from vsel_scratch.running.exports import read_export
-
-OPTIONAL = ("14",)  # graded, but part of the mean only if --lessons names it
 
 
 def run(args: argparse.Namespace) -> None:
@@ -47,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
             print(*map(legible, summary.progress(result)), sep="\n", file=sys.stderr, flush=True)
             results.append(result)
     write_all(outputs, args.out.name, results, to_import)
-    said = [*summary.without_marks(results, strays)]
+    said = [*summary.to_settle(results, strays)]
     said += summary.for_the_platform(results, class_list, to_import) if class_list else []
     said += [f"Wrote {args.out}, and beside it {GRADEBOOK} and {FEEDBACK}/."]
     print(*map(legible, said), f"To repeat these inputs: --seed {settings.seed}", sep="\n")

@@ -51,6 +51,13 @@ def completed(run: Sequence[Cell], saved: Sequence[Cell], exercises: set[str]) -
     return [*above, *cells[:after], *saved[below:], *cells[after:]]
 
 
+def cells_not_run(answer: Answer) -> list[int]:
+    """The saved cells that an answer uses, though the kernel has not run them. They may be out of date."""
+    texts = {cell.source.strip() for cell in cells_run()}
+    used = {step.cell for step in answer_steps(answer.lesson, answer.source) if not step.is_blank}
+    return sorted(cell.number for cell in used if cell.number and cell.source.strip() not in texts)
+
+
 def differ(one: Answer, other: Answer) -> bool:
     """Whether the two would run different code."""
     first, second = ([s.python for s in answer_steps(each.lesson, each.source)] for each in (one, other))

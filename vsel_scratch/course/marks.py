@@ -61,7 +61,8 @@ def mark_lesson(
         student.load(lesson, {name: each.source for name, each in answers.items()}, files, home)
         verdicts = run_checks(check_files(lesson, *more_checks), student, seed, handout)
     stops = [each for each in dict.fromkeys(student.left_out.values()) if each.status != "graded"]
-    status = next((each.status for each in (*verdicts, *stops) if each.status != "graded"), "graded")
+    statuses = [*(verdict.status for verdict in verdicts), *(stop.status for stop in stops)]
+    status = next((each for each in statuses if each != "graded"), "graded")
     remarks = [f"A line outside your functions was left out.\n{stop}" for stop in stops]
     remarks += _surprises(answers[lesson], student, verdicts)
     return Marks(verdicts, status, remarks, as_module(lesson, student.steps))
@@ -79,12 +80,15 @@ def _other_files(found: Found) -> dict[Path, Path]:
 def _surprises(answer: Answer, student: Student, verdicts: Sequence[Verdict]) -> Iterator[str]:
     """Cells that may be the cause of a failure, though they stand far from the answer."""
     failed = {name for verdict in verdicts if not verdict.passed for name in verdict.exercises}
-    attempts = [step for step in steps_of(answer.source) if not step.is_blank and step.cell.number]
-    for step in student.steps if failed else []:
-        for name in sorted(step.binds & set(vars(builtins)) - {"_", "display"}):
+    used = failed.union(*(step.reads_later for step in student.steps if failed))
+    attempts = [step for step in steps_of(answer.source) if not step.is_blank]
+    last = {name: step for step in student.steps for name in sorted(step.binds & used)}
+    for name, step in last.items():
+        # A line that is repeated, such as an import, is no surprise.
+        rivals = [each for each in attempts if name in each.binds and each.python != step.python]
+        cells = sorted({each.cell.number for each in [step, *rivals] if each.cell.number})
+        if name in vars(builtins) and name not in ("_", "display"):
             yield f"Python's own `{name}` is replaced in {step.statement.place}: {step.python.splitlines()[0]}"
-        for name in step.defines & failed:
-            cells = sorted({each.cell.number or 0 for each in attempts if name in each.defines})
-            if len(cells) > 1 and step.cell.number:
-                listed = " and ".join(map(str, cells))
-                yield f"`{name}` is defined in cells {listed}. The one in cell {step.cell.number} was checked."
+        elif len(cells) > 1 and step.cell.number:
+            listed = f"{', '.join(map(str, cells[:-1]))} and {cells[-1]}"
+            yield f"`{name}` is defined in cells {listed}. The one in cell {step.cell.number} was checked."

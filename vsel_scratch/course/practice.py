@@ -48,6 +48,10 @@ def check(lesson: str | int, *exercises: str) -> None:
     report(name, result)
     if answer is not running:
         return
+    if not all(result.outcomes) and (numbers := history.cells_not_run(answer)):
+        cells = f"cell{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+        print(f"\nThis includes {cells} of the saved notebook, which you have not run.")
+        print("If you have changed or deleted cells since you saved, save and check again.")
     if module.exists() and not any(each.generated and each.path == module for each in saved):
         print(f"\nYou have edited {module.name}, so it is left as it is, and later lessons import from it.")
         print("To have this notebook's answers there, delete that file and check again.")

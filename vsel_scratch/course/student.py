@@ -12,6 +12,7 @@ from vsel_scratch.course import worker
 from vsel_scratch.course.cells import answer_steps, as_module
 from vsel_scratch.course.lessons import LESSONS, TUTORIALS, module_file
 from vsel_scratch.course.steps import Source, Step, steps_of
+from vsel_scratch.errors import InputError
 from vsel_scratch.running.process import MEMORY, START_SECONDS, GuardedProcess, OutOfMemory, Stopped, TimedOut
 
 MOST_STOPS = 3  # lines outside the functions that may hang or crash before we give up
@@ -25,6 +26,10 @@ class Failure(Exception):
     def __init__(self, hint: str, status: str = "graded") -> None:
         super().__init__(hint)
         self.status = status
+
+
+class CannotRun(InputError):
+    """The process failed before any of the student's code ran, so there is no mark to give."""
 
 
 class Student:
@@ -63,15 +68,19 @@ class Student:
         for name, original in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(original, folder / name)
+        modules = {
+            name: as_module(name, answer_steps(name, sources[name])) for name in sources.keys() - {lesson}
+        }
         others = {
-            module_file(name).stem: as_module(name, answer_steps(name, sources[name]))
-            if name in sources
-            else ""
+            module_file(name).stem: self._save(modules[name]) if name in modules else None
             for name in LESSONS
             if name != lesson
         }
         self._opening = module_file(lesson).stem, [folder / home, folder], others
         self._lesson, self._source = lesson, sources[lesson]
+        self._files = {
+            cell: self._save(cell.source) for cell in {step.cell for step in steps_of(self._source)}
+        }
         self._ready = False
         self.steps: list[Step] = []  # those that have run
         self.left_out: dict[Step, Failure] = {}
@@ -106,11 +115,10 @@ class Student:
             raise stops[0]
         wanted = answer_steps(self._lesson, self._source, self.left_out)
         if not (self._process and self.steps and self.steps == wanted[: len(self.steps)]):
-            self._call(START_SECONDS, worker.open_module, *self._opening)
-            self.steps = []
+            self._open_module()
         for step in wanted[len(self.steps) :]:
             try:
-                if error := self._call(self._seconds, worker.run, step.statement, step.cell.source):
+                if error := self._call(self._seconds, worker.run, step.statement, self._files[step.cell]):
                     raise Failure(error)
             except Failure as failure:
                 if failure.status != "graded":
@@ -121,12 +129,29 @@ class Student:
             self.steps.append(step)
         self._ready = True
 
-    def _call(self, seconds: float, function: Callable, *arguments: Any) -> Any:
+    def _save(self, code: str) -> str:
+        """Tracebacks, and Numba's cache, need the code to be in a file."""
+        descriptor, path = tempfile.mkstemp(".py", dir=self._scratch.name)
+        with open(descriptor, "w", encoding="utf-8", errors="replace") as file:
+            file.write(code)
+        return path
+
+    def _open_module(self) -> None:
+        self.steps = []
+        if self._process:
+            self._call(START_SECONDS, worker.open_module, *self._opening)
+            return
         try:
-            if not self._process:
-                self._process = GuardedProcess(
-                    Path(self._scratch.name), protected=self._protected, memory=MEMORY
-                )
+            process = GuardedProcess(Path(self._scratch.name), protected=self._protected, memory=MEMORY)
+            process.call(worker.open_module, *self._opening, seconds=START_SECONDS)
+        except (Stopped, OSError) as error:
+            cause = str(error).strip().rpartition("\n")[2]
+            raise CannotRun(f"the process that runs the answers cannot start: {cause}") from error
+        self._process = process
+
+    def _call(self, seconds: float, function: Callable, *arguments: Any) -> Any:
+        assert self._process
+        try:
             return self._process.call(function, *arguments, seconds=seconds)
         except Stopped as stop:
             self._process, self._ready = None, False

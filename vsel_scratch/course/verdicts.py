@@ -22,7 +22,7 @@ import numpy as np
 import pytest
 
 from vsel_scratch.course.lessons import CHECKS
-from vsel_scratch.course.student import Failure, Student
+from vsel_scratch.course.student import CannotRun, Failure, Student
 from vsel_scratch.errors import InputError
 
 PRACTICE_SEED = 0
@@ -99,6 +99,8 @@ class Checks:
             if only is None or item.name in only:
                 self._error: BaseException | None = None
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+                if isinstance(self._error, CannotRun):
+                    raise self._error
                 status = self._error.status if isinstance(self._error, Failure) else "graded"
                 yield Verdict(item.name, tuple(student.called), _hint(self._error), status)
 

@@ -6,7 +6,6 @@ import ast
 import inspect
 import os
 import sys
-import tempfile
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -28,22 +27,23 @@ class Unfit(Exception):
     """The student's function is missing, has its work done for it, or returns no data."""
 
 
-def open_module(name: str, folders: list[Path], others: Mapping[str, str]) -> None:
-    """Begin an empty module. `others` has the text of the other lessons' modules, by name."""
+def open_module(name: str, folders: list[Path], others: Mapping[str, str | None]) -> None:
+    """Begin an empty module. `others` has the file of each other lesson's module, if there is one."""
     global _module
     _folders[:] = folders
     os.chdir(folders[0])
     sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
-    sys.modules.update({other: _with_stand_ins(other, text) for other, text in others.items()})
+    sys.modules.update({other: _with_stand_ins(other, path) for other, path in others.items()})
     _module = sys.modules[name] = _new_module(name)
 
 
-def run(statement: Statement, cell: str) -> str | None:
-    """Run one top-level statement in the module. Returns its error, if it has one."""
+def run(statement: Statement, path: str) -> str | None:
+    """Run one top-level statement, whose cell is saved in `path`. Returns its error, if it has one."""
+    _cells[path] = statement.cell
     if statement.error:
         return f"In {statement.place}: {statement.code}\n{_last_line(statement.error)}"
     try:
-        _execute(statement.node, _save(cell, statement.cell), _module)
+        _execute(statement.node, path, _module)
     except BaseException as error:
         return _where(error)
     return None
@@ -159,31 +159,22 @@ def _new_module(name: str) -> ModuleType:
     return module
 
 
-def _save(text: str, cell: int | None) -> str:
-    """Tracebacks, and Numba's cache, need the code to be in a file."""
-    descriptor, path = tempfile.mkstemp(".py")
-    with open(descriptor, "w", encoding="utf-8", errors="replace") as file:
-        file.write(text)
-    _cells[path] = cell
-    return path
-
-
 def _execute(node: ast.stmt, path: str, module: ModuleType) -> None:
     flags = __future__.annotations.compiler_flag  # an annotation's name need not exist
     exec(compile(ast.Module([node], []), path, "exec", flags), vars(module))
 
 
-def _with_stand_ins(name: str, text: str) -> ModuleType:
+def _with_stand_ins(name: str, path: str | None) -> ModuleType:
     """Another lesson's module, with the package's pieces for the student's: each piece is marked only once."""
-    own, module, not_run = _new_module(name), ModuleType(name), [text]
+    own, module = _new_module(name), ModuleType(name)
     stand_ins = {piece: getattr(pieces, piece) for piece in pieces.BY_LESSON.get(name[-2:], ())}
 
     def look_up(attribute: str) -> Any:
         if attribute.startswith("__"):
             raise AttributeError(attribute)
-        if not_run:
-            path = _save(not_run.pop(), None)
-            for node in ast.parse(text).body:
+        if path and path not in _cells:
+            _cells[path] = None
+            for node in ast.parse(Path(path).read_bytes()).body:
                 with suppress(Exception):
                     _execute(node, path, own)
         return getattr(own, attribute)

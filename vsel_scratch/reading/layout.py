@@ -25,10 +25,13 @@ _SPARE = 100  # unnamed columns to the right of the table, in which a note may s
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
 
 
-def read_cells(path: Path, expected: Collection[str] = (), *, every_row: bool = False) -> pd.DataFrame:
+def read_cells(
+    path: Path, expected: Collection[str] = (), *, every_row: bool = False, exact_header: bool = False
+) -> pd.DataFrame:
     """The text of a .csv, .tsv, .gz or .xlsx file, indexed by line. Names in `expected` help to find the header.
 
     Empty rows, repeated headers, units, totals and notes are left out, unless `every_row` is asked for.
+    With `exact_header`, the names stay as they are written, and one may occur twice.
     """
     try:
         is_sheet = path.suffix.lower() == ".xlsx"
@@ -36,7 +39,7 @@ def read_cells(path: Path, expected: Collection[str] = (), *, every_row: bool = 
         header, below = _find_header(lines, expected, is_sheet)
         lines = within_limits(_cut(below, len(header)), len(header))
         rows = _every_row(lines, header, is_sheet) if every_row else _data_rows(lines, header)
-        return _frame(header, _squared(rows, header, is_sheet, refuse_short=not every_row))
+        return _frame(header, _squared(rows, header, is_sheet, refuse_short=not every_row), exact_header)
     except UnicodeDecodeError as error:
         raise InputError(NOT_UTF8) from error
     except OSError as error:
@@ -180,13 +183,15 @@ def _squared(rows: list[Line], header: list[str], is_sheet: bool, *, refuse_shor
     return rows
 
 
-def _frame(header: list[str], rows: list[Line]) -> pd.DataFrame:
+def _frame(header: list[str], rows: list[Line], exact_header: bool) -> pd.DataFrame:
     if not rows:
         raise InputError("it has a header but no rows")
     cells = np.array([cells for _, cells in rows], dtype=object)
     used = [j for j, name in enumerate(header) if name.strip() or any(map(str.strip, cells[:, j]))]
     names = [tidy(header[j]) or f"column {j + 1}" for j in used]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
+    if exact_header:
+        names = [header[j] for j in used]
+    elif twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"its header names {twice[0]!r} twice; rename one of those columns")
     lines = pd.Index([number for number, _ in rows], name="line")
     return pd.DataFrame(cells[:, used], lines, names, dtype=object, copy=False)

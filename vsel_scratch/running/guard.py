@@ -59,7 +59,7 @@ class Guard:
         """Guard this process until it ends."""
         judged = {"open", *READS, *WRITES, *PROGRAMS, *SIGNALS, *NETWORK}
         # Even `id` raises an event, so the others must cost as little as they can.
-        sys.addaudithook(lambda event, arguments: event in judged and self._judge(event, arguments))
+        sys.addaudithook(lambda event, arguments: self._judge(event, arguments) if event in judged else None)
         if sys.platform != "win32":
             import _posixsubprocess
 

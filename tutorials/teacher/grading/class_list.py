@@ -1,7 +1,6 @@
 """A class list: Canvas's gradebook, Moodle's grading worksheet, any other table of names, or a name on each line."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from vsel_scratch.errors import InputError
+from vsel_scratch.reading.cells import name_key, tidy
 from vsel_scratch.reading.layout import read_cells
 from vsel_scratch.running.exports import PARTICIPANT, file_name
 
@@ -35,9 +35,7 @@ class Person:
     email: str = ""
     group: str = ""
     surname_first: str = ""  # "Lovelace, Ada", if the list says which part is the surname
-    number: str = (
-        ""  # the id as a file's name would give it, if it is a number or Moodle's "Participant 4711"
-    )
+    number: str = ""  # 4711, as in a file's name, if the id is 04711 or Moodle's "Participant 4711"
     label: str = ""  # the name, and the id if there is a namesake
     row: int | None = None  # in the list's table
 
@@ -45,7 +43,8 @@ class Person:
 @dataclass(frozen=True)
 class ClassList:
     people: Sequence[Person]
-    table: pd.DataFrame  # every cell of the file, as text
+    header: Sequence[str]  # as it is written; Canvas may have one name twice
+    table: pd.DataFrame  # every other cell of the file, as text. Rows and columns are numbered from 0
     platform: str  # "Canvas" or "Moodle" if the file is that platform's own
     has_platform_ids: bool
 
@@ -53,9 +52,11 @@ class ClassList:
 def read_class_list(path: Path) -> ClassList:
     try:
         table = _read_table(path)
-        columns = _columns(table)
-        ids = columns.get("id", table.columns[0])
-        platform = _platform(table, table[ids])
+        header, names = list(table.columns), list(map(name_key, table.columns))
+        table = pd.DataFrame(table.to_numpy(), dtype=object)
+        columns = _columns(names)
+        ids = columns.get("id", 0)
+        platform = _platform(names, table, table[ids])
         if platform == "Moodle":
             columns["id"] = ids
         elif not {"name", "last"} & columns.keys():
@@ -63,8 +64,7 @@ def read_class_list(path: Path) -> ClassList:
         people = _labelled(_people(table, columns, platform))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    has_platform_ids = bool(platform) or columns.get("id", "").lower() in PLATFORM_IDS
-    return ClassList(people, table, platform, has_platform_ids)
+    return ClassList(people, header, table, platform, bool(platform) or names[ids] in PLATFORM_IDS)
 
 
 def points_rows(table: pd.DataFrame) -> pd.Index:
@@ -72,7 +72,7 @@ def points_rows(table: pd.DataFrame) -> pd.Index:
     return table.index[table.map(str.strip).eq(POINTS_POSSIBLE).any(axis=1)]
 
 
-def worksheet_columns(students: pd.DataFrame) -> tuple[str, str] | None:
+def worksheet_columns(students: pd.DataFrame) -> tuple[int, int] | None:
     """The columns of a Moodle worksheet's grade and of its maximum, found by their cells to suit any language."""
     for grade, maximum in reversed(list(pairwise(students.columns))):
         maxima, grades = set(students[maximum]), set(students[grade]) - {""}
@@ -86,42 +86,35 @@ def _read_table(path: Path) -> pd.DataFrame:
         raise InputError("there is no such file")
     if path.suffix.lower() != ".txt":
         expected = [header for headers in HEADERS.values() for header in headers]
-        return read_cells(path, expected, every_row=True).reset_index(drop=True)
+        return read_cells(path, expected, every_row=True, exact_header=True)
     try:
         return pd.DataFrame({"Name": path.read_text(encoding="utf-8-sig").splitlines()}, dtype=object)
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text; save it as UTF-8") from None
 
 
-def _columns(table: pd.DataFrame) -> dict[str, str]:
+def _columns(names: list[str]) -> dict[str, int]:
     """The table's column for each role that it has one for."""
-    by_key = {column.lower(): column for column in table.columns}
-    found = {
-        role: [by_key[header] for header in headers if header in by_key] for role, headers in HEADERS.items()
-    }
-    return {role: columns[0] for role, columns in found.items() if columns}
+    found = {role: [name for name in headers if name in names] for role, headers in HEADERS.items()}
+    return {role: names.index(present[0]) for role, present in found.items() if present}
 
 
-def _platform(table: pd.DataFrame, ids: pd.Series) -> str:
-    header = [column.lower() for column in table.columns]
-    if len(points_rows(table)) or {"student", "id", "sis login id", "section"} <= set(header):
+def _platform(names: list[str], table: pd.DataFrame, ids: pd.Series) -> str:
+    if len(points_rows(table)) or {"student", "id", "sis login id", "section"} <= set(names):
         return "Canvas"
     # Moodle's ids read "Participant 4711". In any language, its worksheet ends with "Last modified (grade)".
     prefixed = ids[ids.str.fullmatch(r"\D+\d+\s*")]
     if 2 * len(prefixed) <= sum(ids != ""):
         return ""
     columns = worksheet_columns(table.loc[prefixed.index])
-    is_translated = columns and re.search("[(（]", "".join(header[table.columns.get_loc(columns[1]) + 2 :]))
+    is_translated = columns and re.search("[(（]", "".join(names[columns[1] + 2 :]))
     return "Moodle" if is_translated or PARTICIPANT.match(prefixed.iloc[0].strip()) else ""
 
 
-def _people(table: pd.DataFrame, columns: dict[str, str], platform: str) -> list[Person]:
+def _people(table: pd.DataFrame, columns: dict[str, int], platform: str) -> list[Person]:
     people = []
     for row, cells in enumerate(table.to_dict("records")):
-        name, first, last, id_, email, group = (
-            " ".join(unicodedata.normalize("NFC", cells.get(columns.get(role), "")).split())
-            for role in HEADERS
-        )
+        name, first, last, id_, email, group = (tidy(cells.get(columns.get(role), "")) for role in HEADERS)
         surname_first = f"{last}, {first}" if first and last else name * ("," in name)
         name = name or f"{first} {last}".strip() or (id_ if platform == "Moodle" else "")
         digits = re.fullmatch(r"\D*(\d+)" if platform == "Moodle" else r"0*(\d+)(?:\.0+)?", id_)

@@ -3,19 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from markupsafe import Markup, escape
 
 from tutorials.teacher.grading.import_file import ImportFile
-from tutorials.teacher.grading.marking import MISSING, NO_KEY, Mark, Result
+from tutorials.teacher.grading.marking import MISSING, NO_KEY, NOT_UNDERSTOOD, Mark, Result
 from vsel_scratch.errors import InputError
 from vsel_scratch.outputs import Outputs, spreadsheet_text
 from vsel_scratch.report.html import render_page
 from vsel_scratch.running.exports import file_names
 
 GRADEBOOK, IMPORT, FEEDBACK = "gradebook.csv", "import.csv", "feedback"
+BOM = "\ufeff"  # tells Excel that a file is UTF-8
+# An answer that fails with one of these may well have worked on the student's machine.
+NOT_AVAILABLE = re.compile(r"(?:ModuleNotFoundError|FileNotFoundError|Refused): (?:\[.*?\] )?(.{1,100})")
 # How the files begin that version 0.1 wrote, which kept no record of them.
 EARLIER = (
     rb"\xef\xbb\xbfstudent,(lesson,passed,total,status,first_failure|id,email,(lesson_\w+,)+percent,notes)\r\n"
@@ -41,7 +44,8 @@ def write_all(outputs: Outputs, grades: str, results: Sequence[Result], to_impor
         if to_import:
             listed = [result for result in results if result.work.person.row is not None]
             means = {result.work.person: result.mean for result in listed if result.mean is not None}
-            outputs.write(IMPORT, _csv(to_import.filled(means)))
+            # Canvas compares the header's first cell with "LastName", and would not expect the mark there.
+            outputs.write(IMPORT, BOM * (to_import.platform != "Canvas") + _csv(to_import.filled(means)))
         for name, result in zip(
             _page_names(each.work.person.label for each in results), results, strict=True
         ):
@@ -52,17 +56,33 @@ def write_all(outputs: Outputs, grades: str, results: Sequence[Result], to_impor
 
 def notes(result: Result) -> list[str]:
     """What the teacher should know of one student's marks."""
-    said = list(result.work.notes)
-    for mark in result.marks:
-        if mark.status not in ("graded", MISSING):
-            said.append(
-                f"{title(mark)}: {mark.status}. {mark.remark if mark.status == NO_KEY else ''}".strip()
-            )
-        if mark.passed_over:
-            said.append(f"{mark.files[0]} was graded, not {' or '.join(mark.passed_over)}.")
+    said = [*result.work.notes, *(mark.remark for mark in result.marks if mark.status == NO_KEY)]
+    if unread := [mark for mark in result.marks if mark.status == NOT_UNDERSTOOD]:
+        said.append(f"Not understood: {_titles(unread)}.")
     if result.work.submission and all(mark.status == MISSING for mark in result.marks):
         said.append("What was handed in answers none of the lessons being graded.")
-    return said
+    return [*said, *cautions(result)]
+
+
+def cautions(result: Result) -> Iterator[str]:
+    """The notes that question a mark that was given."""
+    if result.work.other_name:
+        yield f"The export calls this student {result.work.other_name}."
+    counted = [mark for mark in result.marks if mark.lesson in result.counted]
+    if left_out := [mark for mark in counted if mark.status == MISSING and result.percent(mark) == 0]:
+        yield f"Missing, and counted as 0: {_titles(left_out)}."
+    for mark in result.marks:
+        if mark.verdicts and mark.status != "graded":
+            yield f"{title(mark)}: {mark.status}."
+        hints = "\n".join(verdict.hint or "" for verdict in mark.verdicts)
+        for cause in dict.fromkeys(NOT_AVAILABLE.findall(hints)):
+            yield f"{title(mark)}: {cause}."
+        if mark.passed_over:
+            yield f"{mark.files[0]} was graded, not {' or '.join(mark.passed_over)}."
+
+
+def _titles(marks: Iterable[Mark]) -> str:
+    return ", ".join(title(mark).lower() for mark in marks)
 
 
 def title(mark: Mark) -> str:
@@ -106,10 +126,10 @@ def _gradebook(results: Sequence[Result]) -> list[list[object]]:
 
 
 def _for_spreadsheet(rows: Iterable[Iterable[object]]) -> str:
-    return _csv([spreadsheet_text(str(cell)) for cell in row] for row in rows)
+    return BOM + _csv([spreadsheet_text(str(cell)) for cell in row] for row in rows)
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> str:
     text = io.StringIO(newline="")
     csv.writer(text).writerows(rows)
-    return "\ufeff" + text.getvalue()  # the mark tells Excel the encoding; Canvas and Moodle write it too
+    return text.getvalue()

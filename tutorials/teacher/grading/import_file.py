@@ -1,7 +1,7 @@
 """The class list with the marks filled in, as the platform that wrote it takes it back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -16,6 +16,7 @@ from tutorials.teacher.grading.class_list import (
     worksheet_columns,
 )
 from vsel_scratch.errors import InputError
+from vsel_scratch.reading.cells import tidy
 
 # Canvas reads no marks from a column whose name holds one of these, and puts such columns last.
 TOTALS = re.compile(r"(Current|Final|Override) (Score|Points|Grade)")
@@ -24,10 +25,12 @@ EXCUSED = "EX"
 
 @dataclass(frozen=True)
 class ImportFile:
+    platform: str
+    header: Sequence[str]
     table: pd.DataFrame
-    column: str
+    column: int
     points: str  # for full marks, as the file writes it: 10.00 or 10,00
-    is_new: bool
+    is_new: bool = False
 
     def filled(self, percents: Mapping[Person, float]) -> list[list[str]]:
         """Every other cell stays as it is. In Canvas, an emptied one would delete a mark."""
@@ -35,11 +38,15 @@ class ImportFile:
         for person, percent in percents.items():
             if not self.is_excused(person):
                 mark = f"{percent / 100 * float(self.points.replace(',', '.')):.2f}"
-                table.loc[person.row, self.column] = mark.replace(".", ",") if "," in self.points else mark
-        return [list(table.columns), *table.to_numpy().tolist()]
+                table.iat[person.row, self.column] = mark.replace(".", ",") if "," in self.points else mark
+        return [list(self.header), *table.to_numpy().tolist()]
+
+    def cell_of(self, person: Person) -> str:
+        """What the list had in the column before."""
+        return self.table.iat[person.row, self.column].strip()
 
     def is_excused(self, person: Person) -> bool:
-        return self.table.loc[person.row, self.column].strip().upper() == EXCUSED
+        return self.cell_of(person).upper() == EXCUSED
 
 
 def plan_import(class_list: ClassList, name: str, points: float | None) -> ImportFile | None:
@@ -47,38 +54,39 @@ def plan_import(class_list: ClassList, name: str, points: float | None) -> Impor
 
     A Moodle worksheet is that of one assignment. If that is not graded in points, there is nothing to import.
     """
-    table = class_list.table.copy()
-    if class_list.platform == "Moodle":
+    platform, header, table = class_list.platform, list(class_list.header), class_list.table.copy()
+    if platform == "Moodle":
         students = table.loc[[person.row for person in class_list.people]]
-        columns = worksheet_columns(students)
-        return ImportFile(table, columns[0], students[columns[1]].iloc[0], False) if columns else None
-    column = _assignment(table, name)
-    if is_new := column not in table:
-        totals = [i for i, other in enumerate(table.columns) if TOTALS.search(other)]
-        table.insert(min(totals, default=len(table.columns)), column, "")
+        if not (columns := worksheet_columns(students)):
+            return None
+        return ImportFile(platform, header, table, columns[0], students[columns[1]].iloc[0])
     table[table == POINTS_POSSIBLE] = f"    {POINTS_POSSIBLE}"  # Canvas's indent, which the reading drops
-    maxima = points_rows(table)
-    maximum = f"{points or 100:.2f}"
-    if is_new:
-        table.loc[maxima, column] = maximum
-    elif len(maxima):
-        maximum = table.loc[maxima[0], column].strip()
+    maxima, maximum = points_rows(table), f"{points or 100:.2f}"
+    column = _assignment(header, name := tidy(name))
+    if column is None:
+        column = next((i for i, other in enumerate(header) if TOTALS.search(other)), len(header))
+        header.insert(column, name)
+        table.insert(column, name, [maximum * (row in maxima) for row in table.index])
+        return ImportFile(platform, header, table, column, maximum, is_new=True)
+    if len(maxima):
+        maximum = table.iat[maxima[0], column].strip()
         if not POINTS.fullmatch(maximum) or not maximum.strip("0.,"):
-            raise InputError(f"the Points Possible of {column!r} are {maximum!r}, and no number above 0")
-    return ImportFile(table, column, maximum, is_new)
+            raise InputError(
+                f"the Points Possible of {header[column]!r} are {maximum!r}, and no number above 0"
+            )
+    return ImportFile(platform, header, table, column, maximum)
 
 
-def _assignment(table: pd.DataFrame, name: str) -> str:
+def _assignment(header: Sequence[str], name: str) -> int | None:
     """Canvas adds the assignment's number to its title, as in "Week 1 (4711)". `name` may leave it out."""
-    name = " ".join(name.split())
-    title = re.compile(rf"{re.escape(name)}( \(\d+\))?", re.IGNORECASE)
-    columns = [name] if name in table else [column for column in table.columns if title.fullmatch(column)]
-    if len(columns) > 1:
-        raise InputError(
-            f"--column {name!r} could mean {' or '.join(map(repr, columns))}; give the whole name"
-        )
-    column = columns[0] if columns else name
     about_students = {"section", "sis user id", "sis login id", "integration id", "root account"}
-    if not name or TOTALS.search(column) or column.lower() in about_students.union(*HEADERS.values()):
-        raise InputError(f"{column!r} cannot hold marks; name another --column")
-    return column
+    title = re.compile(rf"{re.escape(name)}( \(\d+\))?", re.IGNORECASE)
+    columns = [i for i, other in enumerate(header) if tidy(other) == name]
+    columns = columns or [i for i, other in enumerate(header) if title.fullmatch(tidy(other))]
+    if len(columns) > 1:
+        meant = " or ".join(repr(header[i]) for i in columns)
+        raise InputError(f"--column {name!r} could mean {meant}; give a name that fits only one")
+    name = tidy(header[columns[0]]) if columns else name
+    if not name or TOTALS.search(name) or name.lower() in about_students.union(*HEADERS.values()):
+        raise InputError(f"{name!r} cannot hold marks; name another --column")
+    return columns[0] if columns else None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tutorials.teacher.capstone_kit import stories
 from tutorials.teacher.capstone_kit.design import COMMON, Design
-from tutorials.teacher.capstone_kit.key import KEY, NOTEBOOK, identity, read_key
+from tutorials.teacher.capstone_kit.key import KEY, NOTEBOOK, TABLE, identity, read_key
 from tutorials.teacher.grading.attribution import is_called
 from tutorials.teacher.grading.class_list import Person
 from vsel_scratch.errors import InputError
@@ -41,7 +41,10 @@ def key_for(answer: Path, person: Person, submission: Submission, keys: Sequence
         return len(named & columns)
 
     if not keys:
-        if answer.stem.lower().startswith(Path(NOTEBOOK).stem) or fit(_columns(COMMON)) < len(named) / 2:
+        is_personal = answer.stem.lower().startswith(Path(NOTEBOOK).stem) or any(
+            submission.folder.rglob(TABLE)
+        )
+        if is_personal or fit(_columns(COMMON)) < len(named) / 2:
             raise NoKey("it is a personal capstone, so grade it with --capstones")
         return None
     own = [key for key in keys if key.identity in (identity(person), person.email.casefold())]

@@ -89,7 +89,7 @@ def mark(work: Work, lesson: str, settings: Settings) -> Mark:
     try:
         key = key_for(path, work.person, work.submission, settings.keys) if lesson == "capstone" else None
     except NoKey as reason:
-        return Mark(lesson, _total(lesson), NO_KEY, files=files, remark=f"{files[0]}: {reason}.")
+        return Mark(lesson, _total(lesson), NO_KEY, files=files, remark=f"No key for {files[0]}: {reason}.")
     marks = mark_lesson(
         work.found,
         lesson,

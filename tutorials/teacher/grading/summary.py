@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tutorials.teacher.grading.class_list import ClassList
-from tutorials.teacher.grading.gradebook import IMPORT, notes, title
+from tutorials.teacher.grading.gradebook import IMPORT, cautions, notes, title
 from tutorials.teacher.grading.import_file import ImportFile
 from tutorials.teacher.grading.marking import Result
 
@@ -22,7 +22,14 @@ def progress(result: Result) -> Iterator[str]:
     yield from (f"{label}: {note}" for note in notes(result))
 
 
-def without_marks(results: Sequence[Result], strays: Sequence[Path]) -> Iterator[str]:
+def to_settle(results: Sequence[Result], strays: Sequence[Path]) -> Iterator[str]:
+    marked = [(each.work.person.label, " ".join(cautions(each))) for each in results if each.mean is not None]
+    yield from _section("Marked, but worth a look", [f"{label}: {said}" for label, said in marked if said])
+    attempted = {
+        lesson for each in results for lesson, answer in each.work.found.answers.items() if answer.written
+    }
+    if marked and (unset := [lesson for lesson in results[0].counted if lesson not in attempted]):
+        yield f"Nobody attempted {', '.join(unset)}. If that was not set, name the lessons that were with --lessons."
     unmarked = [result for result in results if result.mean is None]
     yield from _section(
         "No mark", [f"{each.work.person.label}: {' '.join(notes(each))}" for each in unmarked]
@@ -46,9 +53,12 @@ def for_the_platform(
     marked = [result.work.person for result in listed if result.mean is not None]
     excused = [person.label for person in marked if to_import.is_excused(person)]
     yield from _section("Excused on the class list, so the mark is only in the gradebook", excused)
+    unmarked = [result.work.person for result in listed if result.mean is None]
+    kept = [f"{each.label}: {to_import.cell_of(each)}" for each in unmarked if to_import.cell_of(each)]
+    yield from _section(f"No new mark, so {IMPORT} keeps what the class list has", kept)
     yield (
         f"{IMPORT} has marks for {len(marked) - len(excused)} of {len(listed)} students, in the "
-        f"{'new ' * to_import.is_new}column {to_import.column!r}. Full marks are {to_import.points}."
+        f"{'new ' * to_import.is_new}column {to_import.header[to_import.column]!r}. Full marks are {to_import.points}."
     )
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tutorials.teacher.grading.attribution import Match, attribute, is_called
 from tutorials.teacher.grading.class_list import ClassList, Person
+from tutorials.teacher.grading.text_entry import TEXT_ENTRIES, replace_by_code
 from vsel_scratch.course.answers import Found, files_of, find_answers, lesson_in_name
-from vsel_scratch.course.lessons import TUTORIALS
+from vsel_scratch.course.lessons import TUTORIALS, exercises
 from vsel_scratch.running.exports import Submission
 
 HANDED_OUT = {"makefile", "my_capstone.csv", *(path.name for path in TUTORIALS.glob("*.py"))}
@@ -24,6 +25,7 @@ class Work:
     unreadable: dict[Path, str] = field(default_factory=dict)  # with the reason; any answer may be in these
     unread: list[Path] = field(default_factory=list)  # reports, pictures, and code that answers no lesson
     notes: list[str] = field(default_factory=list)  # for the teacher
+    other_name: str = ""  # the export's, if it is not the list's
 
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.submission.folder if self.submission else "").as_posix()
@@ -36,7 +38,13 @@ class Work:
         # A file whose name says nothing may be the answer, unless the student's answers are elsewhere.
         has_attempts = any(answer.written for answer in self.found.answers.values())
         meant = (lesson,) if has_attempts or answer else (lesson, None)
-        return [*unreadable, *(path for path in self.unread if lesson_in_name(path) in meant)]
+        unread = [path for path in self.unread if lesson_in_name(path) in meant or _defines(path, lesson)]
+        return [*unreadable, *unread]
+
+
+def _defines(path: Path, lesson: str) -> bool:
+    """Whether a file of any kind, such as homework.txt, has one of the lesson's exercises."""
+    return bool(re.search(rf"def ({'|'.join(exercises(lesson))})\(".encode(), path.read_bytes()))
 
 
 def holds_answers(folder: Path) -> bool:
@@ -56,7 +64,7 @@ def gather(submissions: Sequence[Submission], class_list: ClassList | None) -> l
         if match == Match.GROUP:
             work.notes.append(f"This is the work of the group {person.group}.")
         elif not (submission.anonymous or person.name == person.id or is_called(person, submission)):
-            work.notes.append(f"The export calls this student {submission.name}.")
+            work.other_name = submission.name
     taken = {submission.label for submission, _ in attributed.values()}
     others = [submission for submission in submissions if submission.label not in taken]
     names = Counter([*(person.name for person in people), *(submission.name for submission in others)])
@@ -70,6 +78,8 @@ def gather(submissions: Sequence[Submission], class_list: ClassList | None) -> l
 
 
 def look_through(person: Person, submission: Submission) -> Work:
+    for name in TEXT_ENTRIES:
+        replace_by_code(submission.folder / name)
     found = find_answers(submission.folder)
     work = Work(person, submission, found, found.not_understood | submission.unreadable)
     code = b"\n".join(path.read_bytes() for path in submission.programs()).decode(errors="replace")
