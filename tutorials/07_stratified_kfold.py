@@ -196,8 +196,9 @@ assert easy["Nadeau-Bengio"] < 0.75 and easy["Wilson"] > 0.88
 # ## Summary
 #
 # Deal evenly, start each fold from nothing, and report an interval that allows both for the overlap and for the
-# number of rows. See [stratified.py](../vsel_scratch/splitting/stratified.py) and
-# [comparisons.py](../vsel_scratch/statistics/comparisons.py).
+# number of rows. See [stratified.py](../vsel_scratch/splitting/stratified.py),
+# [comparisons.py](../vsel_scratch/statistics/comparisons.py) and
+# [intervals.py](../vsel_scratch/statistics/intervals.py).
 #
 # ## Further reading
 #

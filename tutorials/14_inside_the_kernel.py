@@ -298,7 +298,7 @@ assert np.array_equal(take_step("Vectors", buffered_epoch, weights, x32, buffers
 _, axes = plt.subplots(figsize=(7.5, 3))
 box = {"ha": "center", "va": "center"}
 for r in range(4):
-    axes.text(0, r + 1, f"a[i + {r}, k]", bbox={"fc": "#FBE3C2", "ec": "grey"}, **box)
+    axes.text(0, r + 1, f"a[i + {r}, k]", bbox={"fc": "#EBC9DC", "ec": "grey"}, **box)
 for v in range(3):
     axes.text(v + 1, 0, f"vector {v} of b[k]", bbox={"fc": "#A9CCE3", "ec": "grey"}, **box)
     axes.vlines(v + 1, 0, 4, color="C0")

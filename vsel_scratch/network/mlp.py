@@ -2,6 +2,8 @@
 
 Layer l turns activations a (n, fan_in) into z = a W_l + b_l, (n, fan_out). A hidden layer passes on
 max(z, 0); the last layer's z are the logits.
+
+Read `forward` and `backward` first. Dropout and the penalties (lesson 10) do nothing at their default of 0.
 """
 
 from collections.abc import Mapping, Sequence

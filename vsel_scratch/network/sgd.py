@@ -1,4 +1,8 @@
-"""Minibatch SGD in plain NumPy. The NumPy engine trains with it, and the kernel is tested against it."""
+"""Minibatch SGD in plain NumPy. The NumPy engine trains with it, and the kernel is tested against it.
+
+With the defaults there is no dropout or penalty, and the optimiser returns the slope as it is. A step is then
+lesson 5's: parameter -= rate * slope.
+"""
 
 import numpy as np
 

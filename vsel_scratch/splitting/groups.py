@@ -31,20 +31,16 @@ def group_holdout(y: ArrayLike, groups: ArrayLike, fraction: float, *, seed: See
 
 def _deal_groups(y: ArrayLike, groups: ArrayLike, shares: Floats, seed: Seed) -> Ints:
     """Each row's part. Large groups go first, each to the part that most lacks its classes."""
-    check_same_index(y=y, groups=groups)
-    (classes, labels), group_of = class_codes(y), group_codes(groups)
-    if len(group_of) != len(labels):
-        raise InputError(f"there are {len(labels)} labels but {len(group_of)} group entries")
-    n_groups = int(group_of.max(initial=-1)) + 1
+    group_of, content = _contents(y, groups)
+    n_groups, n_classes = content.shape
     if n_groups < len(shares):
         raise InputError(
             f"cannot make {len(shares)} parts from {n_groups} groups: each part needs a whole group"
         )
-    content = np.zeros((n_groups, len(classes)))  # each group's share of each class
-    np.add.at(content, (group_of, labels), 1 / np.bincount(labels)[labels])
     # The jitter lets the seed matter even where no two groups are the same size.
     size = content.sum(axis=1) * np.random.default_rng(seed).uniform(1, 1.5, n_groups)
-    filled, part_of = np.zeros((len(shares), len(classes))), np.empty(n_groups, dtype=int)
+    filled = np.zeros((len(shares), n_classes))  # each part's share of each class, so far
+    part_of = np.empty(n_groups, dtype=int)
     for dealt, group in enumerate(np.argsort(-size)):
         empty = np.flatnonzero(filled.sum(axis=1) == 0)
         # No part may end up empty, so the last groups have no choice.
@@ -52,6 +48,17 @@ def _deal_groups(y: ArrayLike, groups: ArrayLike, shares: Floats, seed: Seed) ->
         part_of[group] = parts[_crowding(filled, content[group], shares)[parts].argmin()]
         filled[part_of[group]] += content[group]
     return part_of[group_of]
+
+
+def _contents(y: ArrayLike, groups: ArrayLike) -> tuple[Ints, Floats]:
+    """Each row's group, (n,), and each group's share of each class, (groups, K)."""
+    check_same_index(y=y, groups=groups)
+    (classes, labels), group_of = class_codes(y), group_codes(groups)
+    if len(group_of) != len(labels):
+        raise InputError(f"there are {len(labels)} labels but {len(group_of)} group entries")
+    content = np.zeros((group_of.max(initial=-1) + 1, len(classes)))
+    np.add.at(content, (group_of, labels), 1 / np.bincount(labels)[labels])
+    return group_of, content
 
 
 def _crowding(filled: Floats, group: Floats, shares: Floats) -> Floats:

@@ -1,4 +1,7 @@
-"""Means with honest intervals: over independent datasets, and over overlapping folds."""
+"""Means with honest intervals: over independent datasets, and over overlapping folds.
+
+For lesson 7, read `Mean.of`, `Mean.interval` and `nadeau_bengio`. The rest serves the study's claims.
+"""
 
 import math
 from dataclasses import dataclass
@@ -24,6 +27,7 @@ class Mean:
 
     @classmethod
     def of(cls, values: ArrayLike, *, overlap: float = 0.0) -> "Mean":
+        """The error is √((1/n + overlap) s²). Independent values have no overlap."""
         sample = np.asarray(values, dtype=float)
         if sample.ndim != 1 or len(sample) == 0:
             raise InputError(f"expected a list of one or more values; got shape {sample.shape}")
@@ -32,8 +36,9 @@ class Mean:
         return cls(float(sample.mean()), error, n)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        half = float(special.stdtrit(max(1, self.n - 1), (1 + level) / 2)) * self.error
-        return self.mean - half, self.mean + half
+        """mean ± t · error"""
+        t = float(special.stdtrit(max(1, self.n - 1), (1 + level) / 2))  # the lesson's stats.t.ppf
+        return self.mean - t * self.error, self.mean + t * self.error
 
     @property
     def t(self) -> float:

@@ -30,12 +30,7 @@ def gap_test(
     `exact=False` takes Wilcoxon's normal approximation, and `normality_of_gaps=False` runs
     Shapiro-Wilk on each sample.
     """
-    check_same_index(selected=selected, best=best)
-    low, high = np.asarray(selected, dtype=float), np.asarray(best, dtype=float)
-    if low.ndim != 1 or low.shape != high.shape or len(low) < 2:
-        raise InputError(f"expected two lists of 2 or more folds; got shapes {low.shape} and {high.shape}")
-    if not np.isfinite([low, high]).all():
-        raise InputError("an accuracy is missing or infinite")
+    low, high = _checked(selected, best)
     gaps = (high - low).round(12)  # so that rounding noise breaks no tie
     mean = float(gaps.mean())
     if not gaps.any():
@@ -44,7 +39,8 @@ def gap_test(
         return GapTest(float(gaps[0] < 0), "all_equal", mean)
     if all(map(_looks_normal, [gaps] if normality_of_gaps else [low, high])):
         t = mean / (gaps.std(ddof=1) / np.sqrt(len(gaps)))
-        return GapTest(float(special.stdtr(len(gaps) - 1, -t)), "t", mean)
+        p = special.stdtr(len(gaps) - 1, -t)  # the upper tail of Student's curve, as stats.t.sf gives it
+        return GapTest(float(p), "t", mean)
     return GapTest(signed_rank_p(gaps, exact=exact), "wilcoxon", mean)
 
 
@@ -71,3 +67,13 @@ def signed_rank_p(differences: Floats, *, exact: bool = True) -> float:
     for rank in ranks:
         chance_of_sum = (chance_of_sum + np.roll(chance_of_sum, rank)) / 2
     return float(chance_of_sum[observed:].sum())
+
+
+def _checked(selected: ArrayLike, best: ArrayLike) -> tuple[Floats, Floats]:
+    check_same_index(selected=selected, best=best)
+    low, high = np.asarray(selected, dtype=float), np.asarray(best, dtype=float)
+    if low.ndim != 1 or low.shape != high.shape or len(low) < 2:
+        raise InputError(f"expected two lists of 2 or more folds; got shapes {low.shape} and {high.shape}")
+    if not np.isfinite([low, high]).all():
+        raise InputError("an accuracy is missing or infinite")
+    return low, high

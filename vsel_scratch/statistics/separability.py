@@ -17,19 +17,11 @@ def gdv(x: ArrayLike, y: ArrayLike) -> float:
     Every pair of rows is measured, in memory linear in n.
     """
     check_same_index(x=x, y=y)
-    points = np.ascontiguousarray(Scaler.fit(x).transform(x) / 2)
+    points = Scaler.fit(x).transform(x) / 2
     classes, labels = class_codes(y)
     sizes = np.bincount(labels)
-    if len(labels) != len(points):
-        raise InputError(f"x has {len(points)} rows but y has {len(labels)}")
-    if len(classes) < 2 or sizes.max() < 2 or points.shape[1] == 0:
-        raise InputError("GDV needs a column and two classes, one of them with two rows or more")
-    if kernel.available():
-        from vsel_scratch.kernel import distances
-
-        sums = distances.distance_sums(points, labels)
-    else:
-        sums = distance_sums(points, labels)
+    _check_sizes(points, sizes)
+    sums = _fast_distance_sums(points, labels)
     paired = sizes > 1  # a class of one row has no distance within it
     within = np.diag(sums)[paired] / (sizes * (sizes - 1) / 2)[paired]
     between = ((sums + sums.T) / np.outer(sizes, sizes))[np.triu_indices(len(classes), 1)]
@@ -43,3 +35,20 @@ def distance_sums(points: Floats, labels: Ints) -> Floats:
         distances = np.linalg.norm(points[i + 1 :] - points[i], axis=1)
         sums[labels[i]] += np.bincount(labels[i + 1 :], distances, minlength=len(sums))
     return sums
+
+
+def _fast_distance_sums(points: Floats, labels: Ints) -> Floats:
+    """`distance_sums`, by its compiled twin if Numba is there."""
+    points = np.ascontiguousarray(points)
+    if not kernel.available():
+        return distance_sums(points, labels)
+    from vsel_scratch.kernel import distances
+
+    return distances.distance_sums(points, labels)
+
+
+def _check_sizes(points: Floats, sizes: Ints) -> None:
+    if sizes.sum() != len(points):
+        raise InputError(f"x has {len(points)} rows but y has {sizes.sum()}")
+    if len(sizes) < 2 or sizes.max() < 2 or points.shape[1] == 0:
+        raise InputError("GDV needs a column and two classes, one of them with two rows or more")
