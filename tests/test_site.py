@@ -36,6 +36,12 @@ def test_students_get_no_page_of_the_teacher_s_and_no_link_to_one(pages):
     assert not re.search(r"docs/(teaching|grading)|caption: Teaching", pages["index.md"])
 
 
+def test_the_sidebar_lists_every_page_of_the_manual_once(pages):
+    listed = re.findall(r"(?m)^(?:docs/[\w-]+|CHANGELOG|api)$", pages["index.md"])
+    manual = [f"docs/{path.stem}" for path in ROOT.glob("docs/*.md") if not TEACHERS.search(path.name)]
+    assert sorted(listed) == sorted([*manual, "CHANGELOG"]) and "](CHANGELOG.md)" in pages["index.md"]
+
+
 @with_the_teacher_s_files
 def test_the_teacher_gets_those_pages_too(pages, tmp_path):
     theirs = written(tmp_path, teacher=True)

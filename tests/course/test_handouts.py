@@ -55,6 +55,11 @@ def test_no_file_is_the_teacher_s(texts):
     assert len(texts) > 500 and not list(filter(TEACHERS.search, texts))
 
 
+def test_the_copy_has_every_page_that_its_readme_links_to(texts):
+    pages = set(re.findall(r"\]\(([\w/-]+\.md)", texts["copy/README.md"]))
+    assert "CHANGELOG.md" in pages and {f"copy/{page}" for page in pages} <= set(texts)
+
+
 def test_no_solution_s_body_is_anywhere(texts):
     everything, searched = "".join(map(squeezed, set(texts.values()))), []
     for lesson in lessons.LESSONS:

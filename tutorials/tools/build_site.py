@@ -1,4 +1,4 @@
-"""Build the offline site: the executed lessons with their blank exercises, the manual, the API and the source.
+"""Build the offline site: the executed lessons with their blank exercises, the manual and the source.
 
 python tutorials/tools/build_site.py              the students' site, into site/
 python tutorials/tools/build_site.py --teacher    the same with the teacher's pages, into site-teacher/
@@ -30,16 +30,13 @@ SETTINGS = {
     "html_theme": "furo",
     "html_show_copyright": False,
     "html_copy_source": False,
-    "extensions": ["myst_nb", "sphinx.ext.autodoc", "sphinx-mathjax-offline"],
+    "extensions": ["myst_nb", "sphinx-mathjax-offline"],
     "myst_enable_extensions": ["dollarmath"],
     "myst_heading_anchors": 3,
     "nb_execution_timeout": 300,
     "nb_execution_raise_on_error": True,
     "nb_output_stderr": "remove",
     "nb_merge_streams": True,
-    "autodoc_member_order": "bysource",
-    "autodoc_typehints": "none",
-    "default_role": "literal",
     "html_static_path": ["static"],
     "html_css_files": [STYLE.name],
     "html_js_files": [SCRIPT.name],

@@ -9,7 +9,6 @@ from typing import Any
 
 import nbformat
 
-import vsel_scratch
 from vsel_scratch.course.answers import REFERENCE
 from vsel_scratch.course.folder import TEACHERS_PAGES, notebook
 from vsel_scratch.course.lessons import LESSONS
@@ -20,7 +19,8 @@ TEACHERS = (
     *("tutorials/teacher", "tutorials/solutions", "data/build_course.py"),
 )
 # The sidebar lists these pages first, in this order.
-MANUAL = "your-data files intervals audit trace study results method source performance data formats"
+MANUAL = "your-data python files intervals audit trace study results method source performance data formats"
+LOOK_UP = ("docs/api.md", "docs/make.md", "CHANGELOG.md")
 LINK = re.compile(r"!?\[(?P<text>[^\[\]]*)\]\((?P<path>[\w./-]+)(?P<anchor>#[^)]*)?\)")
 CODE = re.compile(r"(?ms)^ *```.*?^ *```|`[^`\n]*`")
 TO_SOLVE = "To write your answers and check them, open this lesson as a notebook: see [the course](../docs/course.md)."
@@ -29,7 +29,7 @@ TO_SOLVE = "To write your answers and check them, open this lesson as a notebook
 class Pages:
     def __init__(self, folder: Path, teacher: bool) -> None:
         self.folder, self.teacher = folder, teacher
-        guides = _files("docs/*.*", "tutorials/teacher/*.md", "tutorials/teacher/*.png")
+        guides = _files("docs/*.*", "CHANGELOG.md", "tutorials/teacher/*.md", "tutorials/teacher/*.png")
         self.guides = [name for name in guides if teacher or not name.startswith(TEACHERS)]
         self.lessons = {lesson: f"tutorials/{path.name}" for lesson, path in LESSONS.items()}
         self.modules = _files(
@@ -57,8 +57,7 @@ class Pages:
             self.write(self.page_of[name], nbformat.writes(book))
         for name in self.modules:
             self.write(self.page_of[name], f"# {name.partition('/')[2]}\n\n````python\n{_read(name)}````\n")
-        self.write("source.md", "# Source\n" + _contents("Modules", self.modules, ":maxdepth: 1"))
-        self.write("api.rst", _api())
+        self.write("source.md", "# All modules\n" + _contents("Modules", self.modules, ":maxdepth: 1"))
         self.write("index.md", self._front_page())
 
     def write(self, name: str, text: str) -> None:
@@ -93,11 +92,12 @@ class Pages:
         course = ["docs/course.md", *self.lessons.values(), "docs/checklist.md"]
         teaching = [name for prefix in TEACHERS for name in guides if name.startswith(prefix)]
         manual = dict.fromkeys([*(f"docs/{name}.md" for name in MANUAL.split()), *guides])
+        elsewhere = (*course, *teaching, *LOOK_UP)
         parts = {
             "Course": course,
             "Teaching": teaching,
-            "Manual": [name for name in manual if name in guides and name not in (*course, *teaching)],
-            "Reference": ["api", "source"],
+            "Manual": [name for name in manual if name in guides and name not in elsewhere],
+            "Reference": [*LOOK_UP, "source"],
         }
         sidebar = (_contents(caption, pages, ":hidden:") for caption, pages in parts.items() if pages)
         return "".join([self.relink("".join(lines), "README.md"), *sidebar])
@@ -113,16 +113,6 @@ def lesson_with_blanks(lesson: str) -> Any:
         elif cell.metadata.get("tags") == ["exercise"]:
             cell.metadata["tags"] = ["skip-execution"]
     return book
-
-
-def _api() -> str:
-    page = "API\n===\n\nEvery name here is importable from ``vsel_scratch``.\n\n.. currentmodule:: vsel_scratch\n"
-    for name in sorted(vars(vsel_scratch)["__all__"], key=str.lower):
-        if isinstance(getattr(vsel_scratch, name), type):
-            page += f"\n.. autoclass:: {name}\n   :members:\n   :undoc-members:\n"
-        else:
-            page += f"\n.. autofunction:: {name}\n"
-    return page
 
 
 def _contents(caption: str, files: Iterable[str], option: str) -> str:

@@ -13,7 +13,7 @@ from vsel_scratch.course.lessons import LESSONS, TUTORIALS, blank, module_file
 
 CONTENTS = (
     *("vsel_scratch", "data", "docs", "tutorials", "tests"),
-    *("Makefile", "README.md", "pyproject.toml", "hatch_build.py"),
+    *("Makefile", "README.md", "CHANGELOG.md", "pyproject.toml", "hatch_build.py"),
 )
 WELCOME = "\n**Students, start here:** run `make lab`, and read how [the course](docs/course.md) works.\n"
 LEFT_OUT = (
