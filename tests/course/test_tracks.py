@@ -53,6 +53,12 @@ def test_no_lesson_hint_or_slide_of_the_track_names_a_lesson_that_it_skips(texts
     assert {"01", "06", "07", "08"} <= lessons_named(texts["13"])
 
 
+def test_the_advice_of_a_trace_names_only_the_track_s_lessons():
+    sources = (TUTORIALS.parent / "vsel_scratch" / "tracing").glob("*.py")
+    named = lessons_named("".join(path.read_text(encoding="utf-8") for path in sources))
+    assert "06" in named and named <= set(TRACK)
+
+
 def test_each_notebook_ends_with_a_link_to_the_track_s_next(texts):
     links = [re.findall(r"\nNext: \[.+\]\((\d\d|capstone)\w*\.ipynb\)$", text) for text in texts.values()]
     assert links == [["06"], ["07"], ["08"], ["13"], ["capstone"], []]
