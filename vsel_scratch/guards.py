@@ -94,6 +94,18 @@ def guard(
 ) -> tuple[Examples, list[Guard]]:
     """The table as a model may see it, and the record. With `ask`, a column that gives the target away is an error."""
     kept = {find_column(table.features.columns, name) for name in listed(keep)}
+    guards = decide(table, kept, as_is=as_is, ask=ask)
+    findings = [each.finding for each in guards]
+    guards[:MOST_COSTS] = [
+        replace(each, cost=measure_cost(each.finding, table, findings)) for each in guards[:MOST_COSTS]
+    ]
+    return guarded_rows(table, [each.finding for each in guards if each.applied], kept), guards
+
+
+def decide(
+    table: Examples, kept: Collection[str] = (), *, as_is: bool = False, ask: bool = False
+) -> list[Guard]:
+    """A guard for each warning that has a repair. Nothing is trained."""
     findings = [finding for finding in audit(table, measure=False).warnings if finding.options]
     guards = [Guard(finding, _override(finding, table, kept, as_is)) for finding in findings]
     if ask:
@@ -106,29 +118,29 @@ def guard(
             else each
             for each in guards
         ]
-    applied = [each.finding for each in guards if each.applied]
-    for finding in applied:
-        if doubt := table.conventions.unsure.get(finding.options.get("time", "")):
-            raise InputError(f"the rows drift along {finding.options['time']!r}, but {doubt}")
-    guards[:MOST_COSTS] = [
-        replace(each, cost=measure_cost(each.finding, table, findings)) for each in guards[:MOST_COSTS]
-    ]
+    for time in (each.finding.options.get("time", "") for each in guards if each.applied):
+        if doubt := table.conventions.unsure.get(time):
+            raise InputError(f"the rows drift along {time!r}, but {doubt}")
+    return guards
+
+
+def guarded_rows(table: Examples, findings: list[Finding], kept: Collection[str] = ()) -> Examples:
+    """The table with those findings repaired, and with the reason for each column that is left out."""
     reasons = {
         name: _REASONS.get(finding.kind, "leaks")
-        for finding in applied
+        for finding in findings
         for option, name in finding.options.items()
         if option in ("drop", "group", "time") and name not in kept
     }
-    remaining = table.without(reasons)
-    rows = repaired(table, applied)
-    return replace(rows, features=remaining.features.loc[rows.features.index], left_out=reasons), guards
+    rows = repaired(table, findings)
+    return replace(rows, features=table.without(reasons).features.loc[rows.features.index], left_out=reasons)
 
 
 def only_a_column(finding: Finding) -> bool:
     return list(finding.options) == ["drop"]
 
 
-def _override(finding: Finding, table: Examples, kept: set[str], as_is: bool) -> str | None:
+def _override(finding: Finding, table: Examples, kept: Collection[str], as_is: bool) -> str | None:
     """The user's flags win. --keep restores a column, but a split by it stays."""
     if only_a_column(finding) and finding.options["drop"] in kept:
         return flag("keep", finding.options["drop"])

@@ -1,78 +1,121 @@
-"""What `vsel audit` says of real tables whose leaks are known, and whether its advice works.
+"""Whether `vsel evaluate` gives the honest score on real tables with known leaks, and leaves clean ones alone.
 
-    python tests/benchmarks/audit_real_tables.py FOLDER [--measure]
+    python tests/benchmarks/audit_real_tables.py FOLDER SET
 
-FOLDER holds TABLE.csv or TABLE.csv.gz for each row of its index.csv, whose columns are table, target,
-gives_target_away, group, time and known_only_afterwards; the last four list columns, separated by ";".
-A table that lists none is clean. With --measure, the audit trains to find the columns that the score rests on.
+audit_tables.csv lists each table's set, source, target and known repair, which is model-labelled. FOLDER holds
+the tables of that set, as TABLE.csv or TABLE.csv.gz. A table with no repair is clean. The repairs are:
+
+    drop    columns to leave out, separated by ";". A * stands for any text
+    group   the column to split by. A+B is a key of two columns, and A_* is A up to its last underscore
+    time    the column to train on the past of
+    copies  "yes" if equal rows must stay on one side of every split
+
+Scores are kept in FOLDER/scores, under the columns and splits that gave them. Delete it when training changes.
 """
 
-import contextlib
-import io
+import hashlib
+import json
 import sys
 import warnings
 from collections import Counter
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pandas as pd
 
-from vsel_scratch.cli.main import main as vsel
+import vsel_scratch as vs
+from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.datasets.user_file import load_user_table
-from vsel_scratch.leakage.audit import audit
-from vsel_scratch.leakage.findings import Findings
+from vsel_scratch.evaluation.cross_validation import Folds
+from vsel_scratch.guards import decide, guarded_rows
+from vsel_scratch.leakage.findings import WARNING, Finding
+from vsel_scratch.leakage.groups import key_codes
 
-# What the index knows of a column, and the kind of warning that it should draw.
-KINDS = {"gives_target_away": "target", "group": "group", "time": "time"}
-
-
-def advice_works(path: Path, target: str, findings: Findings) -> bool:
-    """No row is lost, the audit has no more to say of those columns, and `vsel evaluate` runs."""
-    repairs = findings.repairs
-    repaired = load_user_table(path, target, **repairs)
-    advised = {name for finding in findings.warnings for name in finding.options.values()}
-    left = {name for finding in audit(repaired, measure=False).warnings for name in finding.columns}
-    flags = [
-        f"--{key}={value if isinstance(value, str) else ','.join(value)}" for key, value in repairs.items()
-    ]
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        status = vsel(["evaluate", str(path), "--target", target, "--hidden", "4", *flags])
-    return len(repaired) == len(load_user_table(path, target)) and not advised & left and status == 0
+METRICS = ("accuracy", "roc_auc")
 
 
-def main(folder: str, *options: str) -> None:
+def known_leaks(table: Examples, facts: dict[str, str]) -> list[Finding]:
+    """The known repair, as the findings of an audit that misses nothing."""
+    features, patterns, group = table.features, facts["drop"].split(";"), facts["group"]
+    dropped = [name for name in features if any(fnmatchcase(name, pattern) for pattern in patterns)]
+    leaks = [Finding("target", WARNING, [name], "", "", {"drop": name}) for name in dropped]
+    keys = {}
+    if group.endswith("_*"):
+        keys[group[:-2]] = features[group[:-2]].str.rpartition("_")[0]
+    elif group:
+        keys[group.split("+")[-1]] = pd.util.hash_pandas_object(features[group.split("+")], index=False)
+    if facts["copies"]:
+        keys[""] = pd.util.hash_pandas_object(features.drop(columns=dropped), index=False)
+    for name, key in keys.items():
+        options = {"together": "rows"} | ({"drop": name} if name else {})
+        leaks.append(Finding("group", WARNING, [name], "", "", options, together=key_codes(key)))
+    if time := facts["time"]:
+        leaks.append(Finding("time", WARNING, [time], "", "", {"time": time}))
+    return leaks
+
+
+def scores_of(table: Examples, findings: list[Finding], folder: Path) -> dict[str, list[float]]:
+    """The mean and interval of each metric, as `evaluate` gives them once those findings are repaired."""
+    plan = Folds.deal(guarded_rows(table, findings).for_modelling(), None, 1, 0)
+    rows = plan.examples
+    splits = [None if by is None else by.tolist() for by in (rows.group_codes, rows.time_numbers)]
+    key = json.dumps([list(rows.features), rows.labels.tolist(), splits])
+    path = folder / "scores" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
+    if not path.exists():
+        scores = plan.evaluate({"network": vs.Procedure()}, 1)["network"].scores
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps({name: scores[name][:3] for name in METRICS}))
+    return json.loads(path.read_text())
+
+
+def agrees(scores: dict[str, list[float]], honest: dict[str, list[float]]) -> bool:
+    """Whether each metric lies within its honest interval, up to the third decimal that is printed."""
+    return all(
+        round(low, 3) <= round(scores[name][0], 3) <= round(high, 3)
+        for name, (_, low, high) in honest.items()
+        if low is not None
+    )
+
+
+def judge(facts: dict[str, str], folder: Path) -> dict[str, bool]:
+    table = load_user_table(next(folder.glob(f"{facts['table']}.csv*")), facts["target"])
+    findings = [guard.finding for guard in decide(table) if guard.applied]
+    # No network is given an identifier, guards or none.
+    done = [" ".join([f.kind, *f.columns]) for f in findings if f.kind != "identifier"]
+    print(f"{facts['table']}: {'; '.join(done) or 'untouched'}", flush=True)
+    if not (leaks := known_leaks(table, facts)):
+        return {"Clean tables left untouched": not done}
+    default, honest, as_is = (scores_of(table, each, folder) for each in (findings, leaks, []))
+    for name, (mean, low, high) in honest.items():
+        print(
+            f"    {name:9} {default[name][0]:.3f}; repaired {mean:.3f} ({low:.3f} to {high:.3f}); "
+            f"unguarded {as_is[name][0]:.3f}"
+        )
+    results = {"Leaky tables scored honestly": agrees(default, honest)}
+    results["Leaky tables scored honestly without the guards"] = agrees(as_is, honest)
+    for kind, title in (("target", "columns"), ("group", "groups or copies"), ("time", "times")):
+        if any(leak.kind == kind for leak in leaks):
+            results[f"Leaky tables scored honestly, of those with leaking {title}"] = agrees(default, honest)
+    return results
+
+
+def main(folder: str, which: str) -> None:
     warnings.simplefilter("ignore")
     hits, totals = Counter[str](), Counter[str]()
-
-    def count(what: str, hit: bool, failure: str) -> None:
-        hits[what] += hit
-        totals[what] += 1
-        if not hit:
-            print(f"    {failure}")
-
-    for row in pd.read_csv(Path(folder) / "index.csv", dtype=str, keep_default_na=False).to_dict("records"):
-        path = next(Path(folder).glob(f"{row['table']}.csv*"))
-        findings = audit(load_user_table(path, row["target"]), measure="--measure" in options)
-        warned = [" ".join([finding.kind, *finding.columns]) for finding in findings.warnings]
-        print(f"{row['table']}: {'; '.join(warned) or 'no warning'}", flush=True)
-        known = {
-            what: [name for name in row[what].split(";") if name]
-            for what in (*KINDS, "known_only_afterwards")
-        }
-        for what, kind in KINDS.items():
-            for name in known[what]:
-                hit = any(f.kind == kind and name in f.columns for f in findings.warnings)
-                count(f"{what}, warned of as such", hit, f"missed: {kind} {name}")
-        for name in known["known_only_afterwards"]:
-            hit = any(name in finding.columns for finding in findings)
-            count("known_only_afterwards, named", hit, f"not named: {name}")
-        if not any(known.values()):
-            count("clean tables without a warning", not warned, "a clean table is warned of")
-        if findings.repairs:
-            works = advice_works(path, row["target"], findings)
-            count("tables whose advice works", works, f"this advice fails: {findings.repairs}")
-    print()
+    index = pd.read_csv(Path(__file__).with_name("audit_tables.csv"), dtype=str, keep_default_na=False)
+    for facts in index[index["set"] == which].to_dict("records"):
+        try:
+            results = judge(facts, Path(folder))
+        except vs.InputError as error:
+            print(f"{facts['table']}: refused: {error}")
+            is_leaky = any(facts[repair] for repair in ("drop", "group", "time", "copies"))
+            results = {"Leaky tables scored honestly" if is_leaky else "Clean tables left untouched": False}
+        if not next(iter(results.values())):
+            print("    WRONG")
+        hits.update(what for what, hit in results.items() if hit)
+        totals.update(list(results))
     for what in sorted(totals):
-        print(f"{what:40}{hits[what]:3} of {totals[what]}")
+        print(f"{what:72}{hits[what]:3} of {totals[what]}")
 
 
 if __name__ == "__main__":
