@@ -54,24 +54,26 @@ def known_leaks(table: Examples, facts: dict[str, str]) -> list[Finding]:
     return leaks
 
 
-def scores_of(table: Examples, findings: list[Finding], folder: Path) -> dict[str, list[float]]:
+def scores_of(
+    table: Examples, findings: list[Finding], folder: Path, **settings: int
+) -> dict[str, list[float]]:
     """The mean and interval of each metric, as `evaluate` gives them once those findings are repaired."""
     plan = Folds.deal(guarded_rows(table, findings).for_modelling(), None, 1, 0)
     rows = plan.examples
     splits = [None if by is None else by.tolist() for by in (rows.group_codes, rows.time_numbers)]
-    key = json.dumps([list(rows.features), rows.labels.tolist(), splits])
+    key = json.dumps([list(rows.features), rows.labels.tolist(), splits, *settings.items()])
     path = folder / "scores" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
     if not path.exists():
-        scores = plan.evaluate({"network": vs.Procedure()}, 1)["network"].scores
+        scores = plan.evaluate({"network": vs.Procedure(**settings)}, 1)["network"].scores
         path.parent.mkdir(exist_ok=True)
         path.write_text(json.dumps({name: scores[name][:3] for name in METRICS}))
     return json.loads(path.read_text())
 
 
-def agrees(scores: dict[str, list[float]], honest: dict[str, list[float]]) -> bool:
+def agrees(scores: dict[str, list[float]], honest: dict[str, list[float]], or_lower: bool = False) -> bool:
     """Whether each metric lies within its honest interval, up to the third decimal that is printed."""
     return all(
-        round(low, 3) <= round(scores[name][0], 3) <= round(high, 3)
+        (0 if or_lower else round(low, 3)) <= round(scores[name][0], 3) <= round(high, 3)
         for name, (_, low, high) in honest.items()
         if low is not None
     )
@@ -85,13 +87,15 @@ def judge(facts: dict[str, str], folder: Path) -> dict[str, bool]:
     print(f"{facts['table']}: {'; '.join(done) or 'untouched'}", flush=True)
     if not (leaks := known_leaks(table, facts)):
         return {"Clean tables left untouched": not done}
-    default, honest, as_is = (scores_of(table, each, folder) for each in (findings, leaks, []))
+    default, honest = scores_of(table, findings, folder), scores_of(table, leaks, folder)
+    as_is = scores_of(table, [], folder, max_epochs=100)  # with a perfect column, the loss falls for ever
     for name, (mean, low, high) in honest.items():
         print(
             f"    {name:9} {default[name][0]:.3f}; repaired {mean:.3f} ({low:.3f} to {high:.3f}); "
             f"unguarded {as_is[name][0]:.3f}"
         )
     results = {"Leaky tables scored honestly": agrees(default, honest)}
+    results["Leaky tables not scored too high"] = agrees(default, honest, or_lower=True)
     results["Leaky tables scored honestly without the guards"] = agrees(as_is, honest)
     for kind, title in (("target", "columns"), ("group", "groups or copies"), ("time", "times")):
         if any(leak.kind == kind for leak in leaks):

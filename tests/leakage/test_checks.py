@@ -137,7 +137,7 @@ def test_the_advice_for_a_key_with_gaps_keeps_the_rows():
         columns="patient"
     )
     (finding,) = audit(frame).warnings
-    assert finding.evidence.startswith("'cabin' has 30 values, of 6.0 rows")
+    assert finding.evidence.startswith("'cabin' has 30 values, of 6 rows")
     assert finding.options == {"together": "rows that share 'cabin'", "drop": "cabin"}
     assert "--group" not in finding.repair and finding.together.max() + 1 == 30 + 420
 
@@ -210,7 +210,7 @@ def test_bad_arguments_are_named(call, cause):
         call(table())
 
 
-@pytest.mark.parametrize("spelling", ["{}_{}", "lab-{}-{}", "s{}/{}.wav"])
+@pytest.mark.parametrize("spelling", ["{}_{}", "lab-{}-{}", "s{}/{}.wav", "S{}R{}"])
 def test_the_prefix_of_an_identifier_can_be_a_group(spelling):
     def samples(owners):
         names = [spelling.format(owner, row) for row, owner in enumerate(owners)]
@@ -238,3 +238,32 @@ def test_a_time_that_ends_with_the_outcome_is_left_out_and_the_advice_asks():
         assert "known at the moment of prediction" in finding.repair
     # The features follow a clock, and they do not follow the time until an outcome.
     assert audit(frame.assign(a=frame.a + frame.time / 30)).repairs == {"time": "time"}
+
+
+def test_a_strong_column_is_a_warning_unless_another_follows_closely():
+    frame = table().assign(smell=lambda t: t.y ^ (UNIFORM < 0.04))
+    assert warned(frame) == {("target", "smell")}
+    assert warned(frame.assign(a=frame.a + 2.3 * frame.y)) == set()
+
+
+@pytest.mark.parametrize("amount", [1, 1 + 9 * UNIFORM])
+def test_the_best_column_may_not_be_a_sure_sign_of_most_of_a_class(amount):
+    frame = table((0.2, 0.8)).assign(tip=lambda t: t.y * amount * (NOISE < 0.5))
+    assert warned(frame) == {("target", "tip")}
+    assert warned(frame.assign(a=frame.a + 2.6 * frame.y)) == set()
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "is_warned_of"),
+    [
+        ("is_churn", "ChurnScore", True),
+        ("relapse", "daystorelapse", True),
+        ("is_churn", "score", False),
+        ("default", "previous_defaults", False),
+        ("loan_status", "loan_amount", False),
+    ],
+)
+def test_a_good_column_that_is_named_after_the_target(target, name, is_warned_of):
+    frame = table().assign(**{name: lambda t: 2 * t.y + NOISE}).rename(columns={"y": target})
+    assert vs.audit(frame, target=target, measure=False).repairs == ({"drop": [name]} if is_warned_of else {})
+    assert not vs.audit(frame.assign(**{name: NOISE}), target=target, measure=False).warnings

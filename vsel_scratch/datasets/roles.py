@@ -42,22 +42,25 @@ _DURATION_FILLERS = {
     "sec",
 }
 _OUTCOME_WORDS = {
-    *(
-        "status",
-        "outcome",
-        "result",
-        "decision",
-        "end",
-        "ended",
-        "close",
-        "closed",
-        "closing",
-        "final",
-        "last",
-    ),
+    *("status", "outcome", "result", "decision", "end", "ended", "close", "closed", "closing", "final"),
     *("update", "updated", "modified", "changed", "resolved", "resolution", "completed", "completion"),
     *("finish", "finished", "discharge", "discharged", "death", "died", "exit", "termination", "terminated"),
     *("cancel", "cancelled", "canceled", "cancellation", "churn", "paid", "delivered", "delivery", "return"),
+    "last",
+}
+# In a target's name, these say only that it is one.
+_LABEL_WORDS = {"is", "has", "target", "label", "flag", "value", "y"}
+_EARLIER_WORDS = {
+    "previous",
+    "prev",
+    "prior",
+    "past",
+    "last",
+    "history",
+    "family",
+    "baseline",
+    "lag",
+    "today",
 }
 
 
@@ -103,6 +106,14 @@ def named_like_time(name: str) -> bool:
 def named_like_outcome_date(name: str) -> bool:
     """Such as closed_at or status_date, which are written down when a case ends."""
     return not _OUTCOME_WORDS.isdisjoint(words_of(name))
+
+
+def named_after(name: str, target: str) -> bool:
+    """Such as churn_reason or daystochurn for is_churn, but not previous_churn."""
+    words, telling = words_of(name), [word for word in words_of(target) if word not in _LABEL_WORDS]
+    if len("".join(telling)) < 3 or not _EARLIER_WORDS.isdisjoint(words):
+        return False
+    return all(any(word.startswith(each) or word.endswith(each) for word in words) for each in telling)
 
 
 def is_identifier(name: str, column: pd.Series) -> bool:

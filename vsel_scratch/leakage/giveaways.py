@@ -1,6 +1,7 @@
 """Columns that give the target away: alone, for one class, by being filled in, or together."""
 
 from collections.abc import Iterator
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -29,8 +30,8 @@ class Mark(NamedTuple):
 
     label: int
     rows: Bools
-    state: str  # of the column in those rows
     is_flag: bool  # the column has two values, and these rows have the rarer
+    least: float  # the share of the class from which that alone is a warning
     evidence: str
 
 
@@ -77,7 +78,8 @@ def _searches(
     marks = {name: marks[name] for name in strengths}
     yield list(_marks_of_a_class(table, marks))
     yield list(_flags(table, marks))
-    yield list(_durations(table, strengths))
+    yield list(_sure_sign(table, marks))
+    yield list(_named_as_outcomes(table, strengths))
     if _beyond_luck(table.labels, 1 + (len(strengths) + len(dates)) ** 2):
         yield list(_pairs(table, strengths, dates))
 
@@ -92,7 +94,7 @@ def _warning(columns: list[str], evidence: str, kind: str = "target") -> Finding
 
 
 def _of_the_target(table: Examples, strengths: Strengths) -> Iterator[Finding]:
-    suspects, runner_up = _leaders({name: strength.mean for name, strength in strengths.items()}, table)
+    suspects, runner_up = _leaders({name: strength.mean for name, strength in strengths.items()})
     if all(
         strengths[n].is_measurement and strengths[n].mean < thresholds.MEASUREMENT_STRENGTH for n in suspects
     ):
@@ -107,7 +109,7 @@ def _of_the_target(table: Examples, strengths: Strengths) -> Iterator[Finding]:
 
 def _coarser_labels(table: Examples, strengths: Strengths) -> Iterator[Finding]:
     """With three classes or more, a column may be a function of the class without telling all of it."""
-    for name in _leaders({name: strength.determined for name, strength in strengths.items()}, table)[0]:
+    for name in _leaders({name: strength.determined for name, strength in strengths.items()})[0]:
         yield _warning(
             [name],
             f"{name!r} is suspicious: the label determines its value, or whether it has one, with a strength of "
@@ -137,14 +139,20 @@ def _marked_classes(table: Examples, name: str) -> Iterator[Mark]:
     """A refund's amount gives its rows away, even if many rows of that class have none."""
     column, sizes = table.features[name], np.bincount(table.labels)
     codes, values = pd.factorize(column)
-    states = {"filled in": codes >= 0, "empty": codes < 0} if (codes < 0).any() else {}
-    is_flag = len(values) == 2 and not states
-    if is_flag:
-        rarer = np.bincount(codes).argmin()
-        states[f"{values[rarer]:g}" if is_numeric_dtype(column) else repr(values[rarer])] = codes == rarer
-    elif is_numeric_dtype(column) and len(values) > 5 and 0 in values and (column == 0).mean() > 0.5:
-        states["other than 0"] = (codes >= 0) & (codes != values.get_loc(0))
-    for state, rows in states.items():
+    filled, states = codes >= 0, []
+    if not filled.all():
+        states += [
+            ("filled in", filled, thresholds.FILLED_SHARE),
+            ("empty", ~filled, thresholds.MARKED_SHARE),
+        ]
+    if len(values) == 2:
+        states += [(_shown(values[code]), codes == code, np.inf) for code in (0, 1)]
+    elif len(values) > 2:
+        usual = np.bincount(codes[filled]).argmax()
+        is_amount = is_numeric_dtype(column) and len(values) > 5 and (column == 0).mean() > 0.5
+        least = thresholds.MARKED_SHARE if is_amount else np.inf
+        states.append((f"other than {_shown(values[usual])}", filled & (codes != usual), least))
+    for state, rows, least in states:
         counts = np.bincount(table.labels[rows], minlength=len(sizes))
         c, n = int(counts.argmax()), counts.sum()
         share = sizes[c] / sizes.sum()
@@ -154,15 +162,19 @@ def _marked_classes(table: Examples, name: str) -> Iterator[Mark]:
                 f"of {n:,} rows in which it is {state}, {counts[c]:,} are of class {table.classes[c]!r}, "
                 f"which has {sizes[c]:,}."
             )
-            yield Mark(c, rows & (table.labels == c), state, is_flag, evidence)
+            is_flag = len(values) == 2 and filled.all() and n <= len(column) / 2
+            yield Mark(c, rows & (table.labels == c), is_flag, least, evidence)
+
+
+def _shown(value: object) -> str:
+    return f"{value:g}" if isinstance(value, Real) else repr(str(value))
 
 
 def _marks_of_a_class(table: Examples, marks: dict[str, list[Mark]]) -> Iterator[Finding]:
     sizes = np.bincount(table.labels)
     for name, found in marks.items():
         for mark in found:
-            least = thresholds.FILLED_SHARE if mark.state == "filled in" else thresholds.MARKED_SHARE
-            if not mark.is_flag and mark.rows.sum() >= least * sizes[mark.label]:
+            if mark.rows.sum() >= mark.least * sizes[mark.label]:
                 yield _warning([name], f"{name!r} is suspicious: {mark.evidence}")
                 break
 
@@ -184,19 +196,35 @@ def _flags(table: Examples, marks: dict[str, list[Mark]]) -> Iterator[Finding]:
             return
 
 
-def _durations(table: Examples, strengths: Strengths) -> Iterator[Finding]:
-    """A patient's follow-up ends at death, and a call's length is known when the call is over."""
+def _sure_sign(table: Examples, marks: dict[str, list[Mark]]) -> Iterator[Finding]:
+    """Only those who are eligible for a plan can have joined it. An honest symptom has others beside it."""
+    sizes = np.bincount(table.labels)
+    for name in list(marks)[:1] if len(sizes) == 2 else ():
+        for mark in marks[name]:
+            is_alone = sum(other.label == mark.label for found in marks.values() for other in found) == 1
+            if is_alone and mark.rows.sum() >= thresholds.SURE_SIGN_SHARE * sizes[mark.label]:
+                yield _warning([name], f"{name!r} is suspicious: {mark.evidence} No column predicts better.")
+                return
+
+
+def _named_as_outcomes(table: Examples, strengths: Strengths) -> Iterator[Finding]:
+    """A patient's follow-up ends at death, and a churn_score was worked out from the churn."""
     best = {name: strength.by_class.max() for name, strength in strengths.items()}
-    for name in sorted(best, key=lambda name: -best[name])[: thresholds.DURATION_RANK]:
+    for name in sorted(best, key=lambda name: -best[name])[: thresholds.NAMED_RANK]:
         column = table.features[name]
         # One that runs through the file may be a clock, which the check of times decides.
         is_duration = roles.is_duration(name, column) and not roles.is_time(name, column)
         if is_duration and best[name] >= thresholds.DURATION_STRENGTH:
-            evidence = (
-                f"{name!r} is named like a duration, and is among the columns that predict the target best, with "
-                f"a strength of {best[name]:.2f} {_SCALE}. It may be the time until the outcome."
-            )
-            yield _warning([name], evidence, "afterwards")
+            named, guess = "like a duration", "It may be the time until the outcome."
+        elif roles.named_after(name, table.target) and best[name] >= thresholds.NAMESAKE_STRENGTH:
+            named, guess = "after the target", "It may be recorded with the outcome."
+        else:
+            continue
+        evidence = (
+            f"{name!r} is named {named}, and is among the columns that predict the target best, with "
+            f"a strength of {best[name]:.2f} {_SCALE}. {guess}"
+        )
+        yield _warning([name], evidence, "afterwards")
 
 
 def _pairs(table: Examples, strengths: Strengths, dates: list[str]) -> Iterator[Finding]:
@@ -245,13 +273,13 @@ def _best_pairs(x: Floats, labels: Ints, weight: int) -> Ints:
     return np.column_stack([i, j])[np.argsort(-share, kind="stable")[:_PAIRS_TRIED]]
 
 
-def _leaders(values: dict[str, float], table: Examples) -> tuple[list[str], float]:
+def _leaders(values: dict[str, float]) -> tuple[list[str], float]:
     """The columns that are nearly perfect or stand out from the rest, and the strength of the next."""
     names = sorted(values, key=lambda name: -values[name])
     ranked = [*(values[name] for name in names), 0.0]
     count = sum(value >= thresholds.NEAR_PERFECT for value in ranked)
-    for k, ratio in enumerate(thresholds.ERROR_RATIOS[: len(names)] if count == 0 else (), start=1):
-        if ranked[k - 1] >= thresholds.STRONG and _error_ratio(ranked[k], ranked[k - 1], table) >= ratio:
+    for k in range(1, 1 + min(len(names), thresholds.MOST_LEADERS)) if count == 0 else ():
+        if ranked[k - 1] >= thresholds.STRONG and ranked[k - 1] - ranked[k] >= thresholds.LEAD:
             count = k
     return names[:count], ranked[count]
 

@@ -17,7 +17,7 @@ from vsel_scratch.leakage.findings import WARNING, Finding
 from vsel_scratch.leakage.points import points_of, within_class, without_times
 from vsel_scratch.leakage.repairs import can_keep_together, flag, how_to_drop, joined, repaired
 
-_SEPARATOR = re.compile(r"[-_./:]")
+_SEPARATOR = re.compile(r"(?:[-_./:]|(?<=\d)(?=[A-Za-z]))")  # as in 309_1, or between the parts of S12R3
 
 
 class Key(NamedTuple):
@@ -104,7 +104,7 @@ def _finding(table: Examples, key: Key, likeness: Likeness) -> Finding:
     example = f", such as {values.dropna().iloc[0]!r}," if key.is_prefix else ""
     evidence = (
         f"{what[0].upper()}{what[1:]}{example} has {values.nunique():,} values, of "
-        f"{values.count() / values.nunique():.1f} rows on average, and rows that share one are alike in "
+        f"{round(values.count() / values.nunique(), 1):g} rows on average, and rows that share one are alike in "
         f"{likeness.alike_in} (likeness {likeness.value:.2f}; 0 is none, 1 identical)."
     )
     lead = "If the model will meet new values of it, keep each on one side"
@@ -134,7 +134,7 @@ def _possible_keys(name: str, column: pd.Series) -> Iterator[Key]:
         cells = column.dropna().astype(str)
         if " " not in (first := cells.iloc[0]):
             for parts in range(1, 1 + min(4, len(_SEPARATOR.findall(first)))):
-                pattern = rf"^((?:.*?{_SEPARATOR.pattern}){{{parts}}})"
+                pattern = rf"^((?:.+?{_SEPARATOR.pattern}){{{parts}}})"
                 keys.append(Key(name, cells.str.extract(pattern)[0].reindex(column.index), is_prefix=True))
     yield from (key for key in keys if _repeats_enough(key, key_codes(key.values)))
 

@@ -7,10 +7,12 @@ STRONG = 0.8  # a column this strong is a note, or a warning if it stands out
 # A measurement, which is a number with many values and no usual one, is more often strong and honest.
 MEASUREMENT_STRENGTH = 0.95  # so it must be this strong to stand out
 MANY_VALUES = 20
-# The best one, two or three columns stand out if the next makes this many times their errors.
-# Honest columns can be strong too, but then others follow closely.
-ERROR_RATIOS = (3.5, 5.0, 5.0)
-PAIR_ERROR_RATIO = 5.0  # the same for a formula of two columns, against the best single column
+# Honest columns can be strong too, but then the task is easy, and others follow closely.
+MOST_LEADERS = 3  # so many strong columns may stand out together...
+LEAD = 0.3  # ...if the next one is this much weaker
+PAIR_ERROR_RATIO = (
+    5.0  # a formula of two columns stands out if the best column makes so many times its errors
+)
 # One class of many is often easy to tell. So at most two columns may tell it this well...
 ONE_CLASS_STRENGTH = 0.95
 ONE_CLASS_RUNNER_UP = 0.7  # ...and the next column no better than this
@@ -23,9 +25,11 @@ MARKED_SHARE = 1 / 3  # of the class; a column that marks less is a note
 FILLED_SHARE = 0.1  # the same for a column that is filled in for that class only
 FLAGGED_SHARE = 0.9  # of the class, which several yes-or-no columns must mark between them
 FLAGS_PER_ROW = 1.25  # on average; recorded causes seldom overlap, and honest symptoms do
-# A column that is named like a follow-up time is a warning if it is this strong for some class...
-DURATION_STRENGTH = 0.25
-DURATION_RANK = 3  # ...and among so many best columns
+SURE_SIGN_SHARE = 0.5  # of one of two classes, which the strongest column may mark by any unusual value
+# A telling name counts only if its column is among the best, and strong enough for some class.
+NAMED_RANK = 3
+DURATION_STRENGTH = 0.25  # if it is named like a follow-up time
+NAMESAKE_STRENGTH = 0.5  # if it is named after the target
 
 # Groups. The likeness of the rows that share a key runs from 0, for unrelated rows, to 1: see groups.py.
 LIKENESS = 0.3  # from which any column is a group
