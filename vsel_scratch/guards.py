@@ -59,7 +59,11 @@ class Guard:
         """The score without this guard, and the flag that gives it."""
         options, cost = self.finding.options, self.cost
         if not self.applied:
-            return f"If it is a leak, the honest accuracy is about {cost.without_leak:.1%}." if cost else ""
+            return (
+                f"If it is a leak, the network's honest accuracy is about {cost.without_leak:.1%}."
+                if cost
+                else ""
+            )
         if only_a_column(self.finding):
             unknown = self.finding.kind in _ONLY_THE_USER_KNOWS
             lead, way = (
@@ -69,7 +73,9 @@ class Guard:
         else:
             others = {"group": "--group names another group, and ", "time": "--time names another time, and "}
             lead, way = "Without this guard,", others.get(self.finding.kind, "") + "--as-is"
-        score = f"{lead} accuracy would be about {cost.with_leak:.1%}{_auc(cost)}. " if cost else ""
+        score = (
+            f"{lead} the network's accuracy would be about {cost.with_leak:.1%}{_auc(cost)}. " if cost else ""
+        )
         return f"{score}{way} {'uses it' if only_a_column(self.finding) else 'turns the guards off'}."
 
     def as_dict(self) -> dict[str, Any]:
@@ -162,4 +168,4 @@ def _refuse_giveaways(findings: list[Finding]) -> None:
 
 
 def _auc(cost: Cost) -> str:
-    return f" and ROC AUC {cost.roc_auc.with_leak:.3f}" if cost.roc_auc else ""
+    return f" and its ROC AUC {cost.roc_auc.with_leak:.3f}" if cost.roc_auc else ""

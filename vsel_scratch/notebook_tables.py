@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
+from vsel_scratch.outputs import legible
+
 
 def html_table(
     header: Sequence[str],
@@ -17,7 +19,8 @@ def html_table(
     body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
     table = f'<table style="margin-left: 0"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
     # The classes keep MathJax from reading a user's dollar signs as a formula.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{_paragraphs(above)}{table}{_paragraphs(below)}</div>'
+    body = legible(f"{_paragraphs(above)}{table}{_paragraphs(below)}")
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def _cell(value: Any) -> str:

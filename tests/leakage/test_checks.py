@@ -35,13 +35,13 @@ def noted(frame, kind):
 @pytest.mark.parametrize(
     ("values", "strength", "reading"),
     [
-        ([1, 2, 3, 4, 5, 6, 7, 8, 9], 1, "as ordered"),
-        ([1, 2, 3, 7, 8, 9, 4, 5, 6], 1, "as ordered"),  # a range in the middle
-        ([1, 2, 3, 4, 5, 7, 6, 8, 9], 5 / 6, "as ordered"),
-        ([1, 1, 3, 3, 5, 5, 2, 2, 2], 1, "as ordered"),
-        (list("aabbbbccc"), 1, "as levels"),
-        (list("abcdefghi"), 0, "by whether it is missing"),  # no row vouches for itself
-        ([None] * 6 + [1, 2, 3], 1, "by whether it is missing"),
+        ([1, 2, 3, 4, 5, 6, 7, 8, 9], 1, "a range of its values"),
+        ([1, 2, 3, 7, 8, 9, 4, 5, 6], 1, "a range of its values"),  # a range in the middle
+        ([1, 2, 3, 4, 5, 7, 6, 8, 9], 5 / 6, "a range of its values"),
+        ([1, 1, 3, 3, 5, 5, 2, 2, 2], 1, "a range of its values"),
+        (list("aabbbbccc"), 1, "its value"),
+        (list("abcdefghi"), 0, "whether it is missing"),  # no row vouches for itself
+        ([None] * 6 + [1, 2, 3], 1, "whether it is missing"),
     ],
 )
 def test_the_strength_of_a_column(values, strength, reading):
@@ -267,3 +267,10 @@ def test_a_good_column_that_is_named_after_the_target(target, name, is_warned_of
     frame = table().assign(**{name: lambda t: 2 * t.y + NOISE}).rename(columns={"y": target})
     assert vs.audit(frame, target=target, measure=False).repairs == ({"drop": [name]} if is_warned_of else {})
     assert not vs.audit(frame.assign(**{name: NOISE}), target=target, measure=False).warnings
+
+
+def test_a_notebook_shows_a_row_for_each_finding_and_names_stay_text():
+    findings = audit(table().assign(**{"<b>$x$": lambda t: t.y}))
+    page = findings._repr_html_()
+    assert page.count("<tr>") == 1 + len(findings) == 3
+    assert "&lt;b&gt;$x$" in page and "<b>" not in page and "drop=[" in page

@@ -289,6 +289,7 @@ def test_two_groups_leave_no_features_to_alter_and_that_is_said():
 DAYS = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=160), "dose": X[:, 0], "age": X[:, 1]})
 DAYS["dose"] = DAYS.dose.mask(np.arange(160) % 20 == 7)
 DAYS["rare"] = np.where(np.arange(160) % 10 == 0, X[:, 2], np.nan)
+DAYS["early"] = np.where(np.arange(160) == 60, np.nan, X[:, 3])
 IN_TIME = vs.Splitter(times=DAYS.day)
 
 
@@ -306,6 +307,7 @@ EVERY_ROW = slice(None)
 FITTED = {
     "interpolation": (IN_TIME, lambda x, rows: x.dose.interpolate() if rows is EVERY_ROW else x.dose.ffill()),
     "filling backwards": (IN_TIME, lambda x, rows: x.dose.bfill() if rows is EVERY_ROW else x.dose.ffill()),
+    "an early gap": (IN_TIME, lambda x, rows: x.early.bfill() if rows is EVERY_ROW else x.early.ffill()),
     "half missing": (IN_TIME, lambda x, rows: sum_of_full_columns(x, rows, 0.5)),
     "mostly missing": (None, lambda x, rows: sum_of_full_columns(x, rows, 0.8)),
     "the first date": (None, lambda x, rows: days_since_first(x.day, rows)),

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from vsel_scratch.arrays import Bools, Ints
+from vsel_scratch.notebook_tables import html_table
 
 WARNING, NOTE = "warning", "note"
 _NUMBERS = ("with_leak", "without_leak", "mean", "low", "high")
@@ -126,10 +127,27 @@ class Findings(list[Finding]):
             rows.append(row)
         return pd.DataFrame(rows, columns=words + numbers).astype(dict.fromkeys(numbers, float))
 
-    def __repr__(self) -> str:
+    @property
+    def _in_python(self) -> list[str]:
         arguments = ", ".join(f"{option}={value!r}" for option, value in self.repairs.items())
-        in_python = [f"In Python, those flags are: {arguments}"] if arguments else []
-        return "\n\n".join([f"{self.summary}.", *map(str, self), *in_python])
+        return [f"In Python, those flags are: {arguments}"] if arguments else []
+
+    def __repr__(self) -> str:
+        return "\n\n".join([f"{self.summary}.", *map(str, self), *self._in_python])
+
+    def _repr_html_(self) -> str | None:
+        """With no finding, Jupyter shows the text."""
+        header = ["Finding", "Evidence", "Accuracy with and without", "Repair"]
+        rows = [
+            (
+                f"{f.severity.capitalize()}: {f.kind}",
+                f.evidence,
+                f"{f.cost.with_leak:.1%} and {f.cost.without_leak:.1%}" if f.cost else "",
+                f.repair,
+            )
+            for f in self
+        ]
+        return html_table(header, rows, above=[f"{self.summary}."], below=self._in_python) if rows else None
 
 
 def quoted(names: Iterable[str]) -> str:

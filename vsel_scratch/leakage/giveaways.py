@@ -102,7 +102,7 @@ def _of_the_target(table: Examples, strengths: Strengths) -> Iterator[Finding]:
     for name in suspects:
         yield _warning(
             [name],
-            f"{name!r} is suspicious: alone, read {strengths[name].reading}, it predicts the target with a "
+            f"{name!r} is suspicious: {strengths[name].reading} predicts the target with a "
             f"strength of {strengths[name].mean:.2f} {_SCALE}; the next column has {runner_up:.2f}.",
         )
 

@@ -75,7 +75,7 @@ def assert_no_leak(
             if trial.alters not in moves and (moved := run.moved_by(trial)).any():
                 moves[trial.alters] = f" ({moved.sum()} of {len(moved)}, in draw {draw + 1})"
     if "features" not in moves and _missing_cells_leak(f, planner, seed, tolerance):
-        moves["features"] = " (by changing only which cells are missing)"
+        moves["features"] = " (in the trials of missing cells)"
     if moves:
         found = tuple(name for name in _MEANINGS if name in moves)
         advice = _OF_SPLITTERS if splitter.kind == "stratified" else _OF_TIME * (splitter.times is not None)

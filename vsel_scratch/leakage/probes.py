@@ -53,10 +53,6 @@ class Planner:
         rng = np.random.default_rng(seed)
         train, test = split = self._split(substream(seed, 0))
 
-        def features(rows: Ints, in_range: bool) -> tuple[Any, Any]:
-            options = {"fixed": self.fixed, "rising": self.rising}
-            return alter_features(self.x, train, rows, rng, draw, in_range=in_range, **options), self.y
-
         if self.in_time:
             moments = self._moments(test, draw, rng)
             choices = [self._cut_at(now, split) for now in moments]
@@ -68,27 +64,47 @@ class Planner:
         else:
             choices = [self._random_probes(test, _PROBE_SHARE, rng)]
             label_probes, relabelled = np.ones(len(test), dtype=bool), test
-        trials = [
-            Trial("features", probes, partial(features, rows, False), partial(features, rows, True))
-            for probes, rows in choices
-            if len(rows)
-        ]
         labels = Trial("labels", label_probes, lambda: (self.x, alter_labels(self.y, relabelled, rng, draw)))
-        return split, [*trials, labels]
+        return split, [*self._of_features(choices, train, draw, rng), labels]
 
     def missing_cells(self, seed: Seed) -> tuple[Split, list[Trial]]:
-        """Trials in which the columns that have missing cells are emptied, or filled in, in most rows."""
-        split = self.splitter.holdout(self.y, _MOST_ROWS, seed=seed)
+        """Trials in which the columns that have missing cells are emptied, or filled in, in most rows.
+
+        In time, features also change after an early gap, since the usual test rows may have none.
+        """
+        split, rng, cuts = (
+            self.splitter.holdout(self.y, _MOST_ROWS, seed=seed),
+            np.random.default_rng(seed),
+            [],
+        )
+        if self.in_time and self.missing:
+            cuts = [self._cut_at(now, split) for now in self._moments(split[1], 0, rng)]
         if self.in_time:
             probes, rows = self._cut_at(np.quantile(self.units[split[1]], _FEW_PROBES, method="lower"), split)
         else:
-            probes, rows = self._random_probes(split[1], _FEW_PROBES, np.random.default_rng(seed))
+            probes, rows = self._random_probes(split[1], _FEW_PROBES, rng)
 
         def altered(empty: bool) -> tuple[Any, Any]:
             return alter_missing(self.x, rows, self.missing, empty=empty), self.y
 
         ways = (True, False) if self.missing and len(rows) else ()
-        return split, [Trial("features", probes, partial(altered, empty)) for empty in ways]
+        trials = [Trial("features", probes, partial(altered, empty)) for empty in ways]
+        return split, trials + self._of_features(cuts, split[0], 0, rng)
+
+    def _of_features(
+        self, choices: list[tuple[Bools, Ints]], train: Ints, draw: int, rng: np.random.Generator
+    ) -> list[Trial]:
+        """A trial for each choice of the probes and of the rows to alter."""
+
+        def features(rows: Ints, in_range: bool) -> tuple[Any, Any]:
+            options = {"fixed": self.fixed, "rising": self.rising}
+            return alter_features(self.x, train, rows, rng, draw, in_range=in_range, **options), self.y
+
+        return [
+            Trial("features", probes, partial(features, rows, False), partial(features, rows, True))
+            for probes, rows in choices
+            if len(rows)
+        ]
 
     def _split(self, seed: Seed) -> Split:
         splits = (self.splitter.holdout(self.y, share, seed=seed) for share in _TEST_SHARES)

@@ -19,12 +19,12 @@ from vsel_scratch.datasets.roles import is_text
 from vsel_scratch.leakage import thresholds
 
 _MOST_ROWS = 20_000
-READINGS = ("by whether it is missing", "as ordered", "as levels")
+READINGS = ("whether it is missing", "a range of its values", "its value")
 
 
 class Strength(NamedTuple):
     by_class: Floats  # at telling each scored class from the others
-    reading: str  # of READINGS, the one that does best
+    reading: str  # of READINGS, what predicts best
     is_measurement: bool  # a number with many values, none of them usual
     determined: float  # the other way round: at telling the column from the class
 
