@@ -114,7 +114,7 @@ def library():
             1,
             "cell 3, line 3: return x /",
         ),
-        ([RIGHT, Failed(f"{WRONG} /"), CHECK], 2, ""),
+        ([RIGHT, Failed(f"{WRONG} /"), CHECK], 2, "An earlier `standardise` was checked"),
     ],
 )
 def test_after_run_all_every_reader_agrees_and_the_module_imports(page, passes, said, check_after, vsel):
@@ -141,6 +141,13 @@ def test_before_a_restart_check_says_what_the_grader_will_see(run, page, now, gr
     printed = check_after(SPLIT, *run)
     assert f"{now} of 2 checks pass" in printed and f"ipynb, which passes {graded} of 2" in printed
     assert f"{graded} of 2 checks pass" in check_after(SPLIT, *page[: page.index(CHECK)])
+
+
+def test_no_remark_is_made_on_what_the_failed_answer_does_not_use(check_after):
+    imports = "from math import floor", "from math import ceil, floor"
+    split, wrong = "def three_way_split():\n    return K", "def standardise(x):\n    return floor(0)"
+    save(*(cells := ["K = 2", "K = 3", split, *imports, wrong]), CHECK)
+    assert "defined in cells" not in check_after(*cells)
 
 
 def test_nothing_survives_of_a_deleted_cell(check_after, vsel):

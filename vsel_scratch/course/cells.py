@@ -31,10 +31,9 @@ def answer_steps(lesson: str, source: Source, left_out: Collection[Step] = ()) -
 def cut_out(steps: Sequence[Step], names: Iterable[str]) -> list[Step]:
     """The last step that binds each name, and all that those need, in their order."""
     end = len(steps)
-    imported = {name for step in steps if _is_import(step) for name in step.binds}
-    changed = [
-        step.changes - imported for step in steps
-    ]  # `plt.plot(...)` changes nothing that an answer uses
+    imported = {name for step in steps if step.is_import for name in step.binds}
+    # `plt.plot(...)` changes nothing that an answer uses.
+    changed = [step.changes - imported for step in steps]
     kept: set[int] = set()
     seen: set[tuple[str, int]] = set()
     wanted = [(name, end) for name in names]  # a name, and the place at which it is looked up
@@ -67,7 +66,7 @@ def as_module(lesson: str, steps: Sequence[Step]) -> str:
     text += "".join(f"{line}\n" for name, line in IPYTHON_NAMES.items() if name in read - bound)
     for step in steps:
         if not step.python.startswith("from __future__"):
-            text += f"{step.python}\n" if _is_import(step) else f"\n\n{step.python}\n"
+            text += f"{step.python}\n" if step.is_import else f"\n\n{step.python}\n"
     for name in lessons.exercises(lesson):
         if name not in bound:
             text += f'\n\ndef {name}(*_, **__):\n    raise NotImplementedError("{name}")\n'
@@ -77,10 +76,6 @@ def as_module(lesson: str, steps: Sequence[Step]) -> str:
 @cache
 def _handed_out(lesson: str) -> set[str]:
     return {name for step in steps_of(lessons.blank(lesson)) for name in step.defines}
-
-
-def _is_import(step: Step) -> bool:
-    return isinstance(step.statement.node, ast.Import | ast.ImportFrom)
 
 
 def _affects_any_name(step: Step) -> bool:

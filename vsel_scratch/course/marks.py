@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vsel_scratch.course.answers import Answer, Found
-from vsel_scratch.course.cells import as_module
-from vsel_scratch.course.lessons import TUTORIALS
+from vsel_scratch.course.cells import as_module, cut_out
+from vsel_scratch.course.lessons import TUTORIALS, exercises
 from vsel_scratch.course.steps import steps_of
 from vsel_scratch.course.student import Student
 from vsel_scratch.course.verdicts import PRACTICE_SEED, Verdict, check_files, run_checks
@@ -31,9 +31,9 @@ class Marks:
     def score(self) -> str:
         return f"{sum(self.outcomes)} of {len(self.outcomes)}"
 
-    def of(self, exercises: Collection[str]) -> "Marks":
+    def of(self, names: Collection[str]) -> "Marks":
         """Only the checks of these exercises, if any are named."""
-        kept = [each for each in self.verdicts if not exercises or set(each.exercises) <= set(exercises)]
+        kept = [each for each in self.verdicts if not names or set(each.exercises) <= set(names)]
         return replace(self, verdicts=kept)
 
 
@@ -64,7 +64,7 @@ def mark_lesson(
     statuses = [*(verdict.status for verdict in verdicts), *(stop.status for stop in stops)]
     status = next((each for each in statuses if each != "graded"), "graded")
     remarks = [f"A line outside your functions was left out.\n{stop}" for stop in stops]
-    remarks += _surprises(answers[lesson], student, verdicts)
+    remarks += [*_earlier_attempts(answers[lesson], student), *_surprises(answers[lesson], student, verdicts)]
     return Marks(verdicts, status, remarks, as_module(lesson, student.steps))
 
 
@@ -77,15 +77,25 @@ def _other_files(found: Found) -> dict[Path, Path]:
     return files
 
 
+def _earlier_attempts(answer: Answer, student: Student) -> Iterator[str]:
+    """A student who has just broken an answer should not take the last one's marks for the new one's."""
+    last = {name: step for step in steps_of(answer.source) if not step.is_blank for name in step.defines}
+    for name in exercises(answer.lesson):
+        if (step := last.get(name)) in student.left_out and any(
+            name in each.defines for each in student.steps
+        ):
+            yield f"An earlier `{name}` was checked, because the last one did not run.\n{student.left_out[step]}"
+
+
 def _surprises(answer: Answer, student: Student, verdicts: Sequence[Verdict]) -> Iterator[str]:
     """Cells that may be the cause of a failure, though they stand far from the answer."""
     failed = {name for verdict in verdicts if not verdict.passed for name in verdict.exercises}
-    used = failed.union(*(step.reads_later for step in student.steps if failed))
     attempts = [step for step in steps_of(answer.source) if not step.is_blank]
-    last = {name: step for step in student.steps for name in sorted(step.binds & used)}
+    needed = cut_out([step for step in student.steps if not step.is_blank], failed)
+    used = failed.union(*(step.reads_later for step in needed))
+    last = {name: step for step in needed for name in sorted(step.binds & used)}
     for name, step in last.items():
-        # A line that is repeated, such as an import, is no surprise.
-        rivals = [each for each in attempts if name in each.binds and each.python != step.python]
+        rivals = [each for each in attempts if name in each.binds and not (each.is_import and step.is_import)]
         cells = sorted({each.cell.number for each in [step, *rivals] if each.cell.number})
         if name in vars(builtins) and name not in ("_", "display"):
             yield f"Python's own `{name}` is replaced in {step.statement.place}: {step.python.splitlines()[0]}"

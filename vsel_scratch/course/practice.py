@@ -63,7 +63,7 @@ def check(lesson: str | int, *exercises: str) -> None:
         if history.differ(answer, graded) and (other := mark(graded)).outcomes != result.outcomes:
             print(f"\nA grader reads the saved {graded.path.name}, which passes {other.score}.")
             if graded.path == answer.path:
-                print('Save this notebook. If that is not all, choose "Restart Kernel and Run All Cells".')
+                print('Save this notebook. If the marks still differ, "Restart Kernel and Run All Cells".')
 
 
 def report(lesson: str, marks: "Marks") -> None:

@@ -52,9 +52,8 @@ class Step:
                 return names
             case ast.Assign() | ast.AnnAssign() | ast.Import() | ast.ImportFrom() | ast.ClassDef():
                 return names | self.reads_later
-        return (
-            names | self.reads_later | self.binds
-        )  # `x += 1`, and an `if` or a loop, may keep the old value
+        # `x += 1`, and an `if` or a loop, may keep the old value.
+        return names | self.reads_later | self.binds
 
     @cached_property
     def reads_later(self) -> set[str]:
@@ -64,6 +63,10 @@ class Step:
     @property
     def is_blank(self) -> bool:
         return is_unwritten(self.statement.node)
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.statement.node, ast.Import | ast.ImportFrom)
 
     @cached_property
     def python(self) -> str:
