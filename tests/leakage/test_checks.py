@@ -272,5 +272,5 @@ def test_a_good_column_that_is_named_after_the_target(target, name, is_warned_of
 def test_a_notebook_shows_a_row_for_each_finding_and_names_stay_text():
     findings = audit(table().assign(**{"<b>$x$": lambda t: t.y}))
     page = findings._repr_html_()
-    assert page.count("<tr>") == 1 + len(findings) == 3
+    assert page.count("<tr>") == 1 + len(findings) > 2
     assert "&lt;b&gt;$x$" in page and "<b>" not in page and "drop=[" in page

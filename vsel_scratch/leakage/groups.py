@@ -39,7 +39,9 @@ class Likeness(NamedTuple):
 def check_identifiers(table: Examples) -> Iterator[Finding]:
     for name, column in table.features.items():
         if roles.is_identifier(name, column):
-            evidence = f"{name!r} has {column.nunique():,} different values in {len(column):,} rows, so it identifies them."
+            evidence = (
+                f"{name!r} has {column.nunique():,} values in {len(column):,} rows, so it identifies them."
+            )
             repair = f"No model should see it, so {how_to_drop(name)}"
             yield Finding("identifier", WARNING, [name], evidence, repair, {"drop": name})
 
