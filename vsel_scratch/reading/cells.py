@@ -53,9 +53,9 @@ def name_key(name: str) -> str:
 def as_text(column: pd.Series) -> Strings:
     """The cells as a file would hold them. The code 1 stays "1" where a gap has made a float of it."""
     cells = column.to_numpy(dtype=object)
-    if infer_dtype(cells, skipna=False) == "string":
-        return cells
-    return np.array([cell_text(cell) for cell in np.where(pd.isna(cells), "", cells)], dtype=object)
+    if infer_dtype(cells, skipna=False) != "string":
+        cells = np.where(pd.isna(cells), "", cells)
+    return cells if infer_dtype(cells) == "string" else np.array(list(map(cell_text, cells)), dtype=object)
 
 
 def cell_text(value: object) -> str:
