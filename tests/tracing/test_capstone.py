@@ -68,6 +68,7 @@ print(vs.roc_auc(y[test], fit_predict(x, y, train, test, clinic["patient"].to_nu
     assert trace.verdict == "none found" and "Procedure" in trace.followed[0], trace
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("leaks", "kinds"), [([], []), (["fill"], ["preprocessing"]), (["width"], ["test_reuse"])]
 )

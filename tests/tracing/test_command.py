@@ -67,7 +67,7 @@ def test_a_notebook_is_traced_behind_the_guard_and_its_files_stay_as_they_were(v
     harm = (
         f"df[:9].to_csv({str(tmp_path / 'data.csv')!r})\nimport os\nos.remove({str(tmp_path / 'data.csv')!r})"
     )
-    cells = "!pip install it\n%matplotlib inline\n" + MODEL, READ, "age = input()\n" + LEAK, REST, harm
+    cells = "!pip install it\n%matplotlib inline\n" + MODEL, READ, "age = int(input())\n" + LEAK, REST, harm
     result = vsel(
         "trace",
         write_notebook(tmp_path / "work" / "n.ipynb", *cells),
@@ -83,7 +83,7 @@ def test_a_notebook_is_traced_behind_the_guard_and_its_files_stay_as_they_were(v
         ("preprocessing", 4, 2, LEAK.strip())
     ]
     assert "Altering the 20 test rows changed what Line (cell 5, line 2)" in found["findings"][0]["evidence"]
-    assert [each["evidence"].split(":")[0] for each in found["failed"]] == ["EOFError", "Refused"]
+    assert [each["evidence"].split(":")[0] for each in found["failed"]] == ["Refused"]
     assert (tmp_path / "data.csv").read_bytes() == before
     assert "fillna(df[&#34;a&#34;].mean())" in (tmp_path / "out" / "trace.html").read_text(encoding="utf-8")
 
@@ -112,8 +112,23 @@ def test_data_is_downloaded_once_and_only_if_that_is_allowed(vsel, tmp_path, mon
     [
         (
             [MODEL, READ.replace("data", "other"), REST],
-            "cell 3, line 1 failed with FileNotFoundError",
+            "other.csv was not found",
             "--data",
+        ),
+        (
+            [MODEL, "try: pd.read_csv('/content/b.csv')\nexcept OSError: raise SystemExit"],
+            "b.csv was",
+            "--data",
+        ),
+        (
+            [MODEL, "def main():\n    x = 1\n    y = x / 0", "main()"],
+            "cell 3, line 3 failed with ZeroDivisionError",
+            "Mend",
+        ),
+        (
+            [MODEL, READ, LEAK, "df = pd.DataFrame([dict(row) for _, row in df.iterrows()])", REST],
+            "only as far as the table made in cell 5",
+            "Keep the rows",
         ),
         (
             ["import numpy as np, pandas as pd\nfrom no_such_package import Line", READ, REST],
@@ -135,9 +150,32 @@ def test_a_run_that_proves_nothing_cannot_tell_and_gives_the_cause_and_the_cure(
     assert trace.verdict == "cannot tell" and cause in trace.cause and cure in trace.cure, trace
 
 
-def test_an_endless_statement_is_interrupted(traced):
-    trace = traced("while True: pass", seconds=0.4)
+@pytest.mark.parametrize("code", ["while True: pass", "try:\n    while True: pass\nexcept: pass"])
+def test_an_endless_statement_is_interrupted(traced, code):
+    trace = traced(code, "while True: pass", seconds=0.4)
     assert trace.verdict == "cannot tell" and "Time ran out in cell 2, line 1" in trace.cause
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "from google.colab import drive, files\nimport io\ndrive.mount('/content')\n"
+        "df = pd.read_csv(io.BytesIO(files.upload()['data.csv']))",
+        "import kagglehub\ndf = pd.read_csv(kagglehub.dataset_download('a/b') + '/data.csv')",
+        "import glob\ndf = pd.read_csv(glob.glob('*.csv')[0])",
+        "import os\ndf = pd.read_csv([name for name in os.listdir() if name.endswith('csv')][0])",
+        READ + "df = df.iloc[np.random.Generator(np.random.PCG64()).permutation(60)]",
+    ],
+)
+def test_a_notebook_gets_its_file_and_its_seeds_away_from_home(traced, read):
+    trace = traced(MODEL, read, LEAK, REST)
+    assert [each.code for each in trace.findings] == [LEAK.strip()] and not trace.failed, trace
+
+
+def test_a_call_that_fails_in_a_function_is_listed_and_the_function_goes_on(traced):
+    body = "".join(f"    {line}\n" for line in ("print(df.absent)\n" + LEAK + REST).splitlines())
+    trace = traced(MODEL, READ, f"def main():\n{body}", "main()")
+    assert [(each.cell, each.line) for each in trace.failed + trace.findings] == [(4, 2), (4, 3)]
 
 
 def test_the_rewritten_code_computes_what_it_did(traced):
@@ -151,6 +189,11 @@ class Child(Line):
         return self.__hidden, super().__init__(), sorted(locals())
 calls, cells = [], {"a": [1, 2, 3]}
 cells["a"][calls.append(1) or 0] += 4
+try:
+    int("a")
+    calls.append("not reached")
+except ValueError:
+    pass
 cells["a"][1:] = first, *others = 7, 8
 match cells:
     case {"a": [5, *rest]} if not -rest[0] > 0:

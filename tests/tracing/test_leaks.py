@@ -118,6 +118,60 @@ for i in range(len(df)):
         df.loc[i, "a"] = df.a[i] - cap  # leak: preprocessing
 df = df.drop(columns="c")
 REST""",
+    "outliers dropped by their index": """
+df = df.drop(df[df.a > df.a.mean() + df.a.std()].index)  # leak: preprocessing
+REST""",
+    "outliers of the target": """
+df = df[df.c < df.c.quantile(0.9)]  # leak: preprocessing
+X_train, X_test, y_train, y_test = train_test_split(df[["a", "b"]], df.c)
+LinearRegression().fit(X_train, y_train).score(X_test, y_test)""",
+    "a mode inside apply, inside pipe": """
+def fill(table):
+    return table.apply(lambda column: column.fillna(column.mode()[0]))  # leak: preprocessing
+df = pd.get_dummies(raw[["ward", "y"]].pipe(fill))
+REST""",
+    "a chained assignment, and a frame that is pickled": """
+df = raw[["a", "bmi", "y"]].copy()
+df["bmi"][df.bmi.isna()] = df.bmi.mean()  # leak: preprocessing
+df.to_pickle("clean.pkl")
+df = pd.read_pickle("clean.pkl")
+REST""",
+    "a scaler on a list": """
+X, y = [[row.a, row.b] for row in df.itertuples()], df.y
+X = StandardScaler().fit_transform(X)  # leak: preprocessing
+SPLIT
+FIT
+SCORE""",
+    "columns by a tree's importances": """
+XY
+X = X[X.columns[[Tree(max_depth=2).fit(X, y).feature_importances_.argmax()]]]  # leak: selection
+SPLIT
+FIT
+SCORE""",
+    "columns by a selector's mask": """
+XY
+selector = SelectKBest(k=1).fit(X, y)  # leak: selection
+X = X.loc[:, selector.get_support()]
+SPLIT
+FIT
+SCORE""",
+    "resampled test rows": """
+from samplers import Blend
+XY
+SPLIT
+X_test, y_test = Blend().fit_resample(X_test.values, y_test.values)  # leak: resampling
+GaussianNB().fit(X_train.values, y_train).score(X_test, y_test)""",
+    "the best kind of model": """
+XY
+SPLIT
+scores = {str(m): m.fit(X_train, y_train).score(X_test, y_test) for m in (Tree(), GaussianNB())}  # leak: test_reuse
+print(max(scores, key=scores.get))""",
+    "the first of a sorted table of scores": """
+XY
+SPLIT
+rows = [(d, Tree(max_depth=d).fit(X_train, y_train).score(X_test, y_test)) for d in (1, 3, 9)]  # leak: test_reuse
+table = pd.DataFrame(rows, columns=["depth", "score"]).round(3).sort_values("score", ascending=False)
+print(table["score"].values[0])""",
     "oversampling": """
 more = df[df.y == 1].sample(60, replace=True)  # leak: resampling
 df = pd.concat([df[df.y == 0], more])
@@ -235,6 +289,8 @@ df = df[df.b.between(-1.5, 2)]
 df["c"] = pd.cut(df.c, [-9, 0, 9], labels=False).astype(int)
 df[["a", "b"]] = Normalizer().fit_transform(df[["a", "b"]])
 df["d"] = df[["a", "b"]].median(axis=1)
+df[["bmi"]] = SimpleImputer(strategy="constant").fit_transform(raw.loc[df.index, ["bmi"]])
+df.drop(df[df.b > 0.99].index, inplace=True)
 REST""",
     "statistics that are looked at, or never used": """
 print(df.describe(), df.corr(), df.y.value_counts())
@@ -242,6 +298,7 @@ df["scaled"] = StandardScaler().fit_transform(df[["a"]])
 df["a"] = df.a.fillna(df.a.mean())
 df[["b"]] = SimpleImputer().fit_transform(df[["b"]])
 df = df.drop(columns="scaled")
+print(Tree().fit(df[["a", "b"]], df.y).feature_importances_)
 REST""",
     "copies that are removed first": """
 df = pd.read_csv("copies.csv")
@@ -253,6 +310,7 @@ ward = raw.ward.fillna("none")
 df["one"], df["two"] = LabelEncoder().fit_transform(ward), pd.factorize(ward)[0]
 df["three"] = ward.map({level: i for i, level in enumerate(ward.unique())})
 df["four"] = LabelEncoder().fit_transform(df.a.round(1))
+df[["five"]] = df[["b"]].round(1).apply(LabelEncoder().fit_transform)
 df = df.join(pd.get_dummies(ward))
 REST""",
     "a training score, a demonstration and a final refit": """
@@ -265,13 +323,18 @@ import matplotlib.pyplot as plt
 XY
 SPLIT
 scores = {d: Tree(max_depth=d).fit(X_train, y_train).score(X_test, y_test) for d in (1, 2, 4, 9)}
-print(pd.Series(scores).sort_values())
+ranked = pd.Series(scores).sort_values()
+print([ranked.iloc[i] for i in range(4)])
+colours = ["red" if score == max(scores.values()) else "grey" for score in ranked]
 plt.ylim(0, max(scores.values()))""",
-    "the best of several kinds of model, only named": """
-XY
+    "records, and classes that are cut from a quantity": """
+from sklearn.feature_extraction import DictVectorizer
+X, y = df[["a", "b"]], raw.c > raw.c.median()
 SPLIT
-scores = {str(m): m.fit(X_train, y_train).score(X_test, y_test) for m in (Tree(), GaussianNB())}
-print(max(scores, key=scores.get))""",
+columns = DictVectorizer(sparse=False)
+X_train, X_test = columns.fit_transform(X_train.to_dict("records")), columns.transform(X_test.to_dict("records"))
+FIT
+SCORE""",
     "rows numbered after a fixed filter": """
 df = df[df.a < 1.5].reset_index(drop=True).reset_index()
 REST""",

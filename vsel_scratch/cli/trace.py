@@ -1,16 +1,20 @@
 """`vsel trace`: find the leaks in a notebook, or in each of a class's. Exits 1 on a leak, and 3 if it cannot tell."""
 
+from __future__ import annotations
+
 import argparse
 import csv
 import io
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vsel_scratch.outputs import Outputs, as_json, legible, spreadsheet_text
-from vsel_scratch.tracing.findings import CANNOT_TELL, LEAK, NONE_FOUND, Trace
 
-STATUS = {LEAK: 1, CANNOT_TELL: 3, NONE_FOUND: 0}  # of several notebooks, the first of these that any has
+if TYPE_CHECKING:
+    from vsel_scratch.tracing.findings import Trace
+
+STATUS = {"leak": 1, "cannot tell": 3, "none found": 0}  # of several notebooks, the first that any has
 _JSON, _PAGE, _TABLE, _PAGES = "trace.json", "trace.html", "trace.csv", "notebooks"
 
 

@@ -68,11 +68,12 @@ def columns_of(table: Any, part: str) -> list[tuple[str, pd.Series]]:
 
 
 def other_labels(column: pd.Series, chosen: Bools) -> pd.Series:
-    """Each class becomes another, and quantities swap from high to low. So the best model becomes a poor one."""
+    """Each class becomes another. Quantities reverse their order, and move into their upper half."""
     column, chosen = column.copy(), chosen & column.notna().to_numpy()
     if pd.api.types.is_numeric_dtype(column) and column.nunique() > MOST_LEVELS:
         order = np.flatnonzero(chosen)[np.argsort(column.to_numpy()[chosen])]
-        column.iloc[order] = column.to_numpy()[order[::-1]]
+        values = np.sort(column.dropna().to_numpy())
+        column.iloc[order] = values[np.linspace(len(values) - 1, len(values) // 2, len(order)).astype(int)]
     elif len(levels := column.value_counts().index) > 1:
         column[chosen] = np.where(column[chosen] == levels[0], *levels[[1, 0]])
     return column

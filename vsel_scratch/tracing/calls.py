@@ -27,8 +27,13 @@ SCORING_METHODS = {"score", "evaluate"}
 PREDICTIONS = {"predict", "predict_proba", "decision_function", "probabilities", "logits", *SCORING_METHODS}
 COMPARISONS = {"eq", "ne", "sub", "equal", "crosstab"}  # of predictions with labels
 CHOICES = {"max", "min", "amax", "amin", "argmax", "argmin", "idxmax", "idxmin", "gt", "ge", "lt", "le"}
+SORTS = {"sorted", "sort_values", "nlargest", "nsmallest"}
+COLUMN_RANKINGS = {
+    *("feature_importances_", "coef_", "scores_", "pvalues_", "ranking_", "support_", "get_support"),
+    *("mutual_info_classif", "mutual_info_regression"),
+}
 ROBUST_STATISTICS = {"mode", "median", "value_counts"}
-TO_LISTS = {"list", "tolist", "to_list"}
+TO_LISTS = {"list", "tolist", "to_list", "to_dict"}
 IN_PLACE = {"setitem", "setattr", "insert", "iadd", "isub", "imul", "itruediv"}
 VOCABULARIES = re.compile(r"(Label|OneHot|Ordinal|Binary)Encoder|.*LabelBinarizer|(Count|Dict)Vectorizer")
 STATELESS = re.compile(r"Normalizer|Binarizer|PolynomialFeatures|FunctionTransformer|HashingVectorizer")
@@ -172,16 +177,17 @@ def with_parts(result: Any, parts: dict[str, Any]) -> Any:
     return tuple(parts.values()) if isinstance(result, tuple) else parts["data"]
 
 
-def is_data(call: Call, table: Any, *_: Any) -> bool:
+def is_data(call: Call, table: Any) -> bool:
     """Whether a new table may hold examples. A grid or an array of zeros does not."""
     blank = re.match("zeros|ones|empty|full|eye|corr|cov|describe|isna|isnull", call.name)
     return not blank and (table.ndim > 1 or reads_file(call) or call.name in ARRAY_SPLITTERS)
 
 
 def is_built_by_hand(call: Call, sources: Iterable[Source]) -> bool:
-    """Whether a table was put together from lists, after data had been read. Then it came from that data."""
+    """Whether a table was made of an unknown one, or of lists after data had been read."""
     generated = call.module.startswith(("numpy.random", "sklearn.datasets"))
-    return not generated and any(not source.name.startswith("the table") for source in sources)
+    read = any(not source.name.startswith("the table") for source in sources)
+    return is_table(call.owner) or (read and not generated)
 
 
 def holds_positions(value: Any) -> bool:
@@ -229,6 +235,7 @@ def settings(value: Any) -> str:
 def what_it_learns(transformer: Any) -> str:
     """ "columns", "statistics", "vocabulary" or "nothing". A composite learns the most that any part does."""
     parts = [each for each in [transformer, *_parameters(transformer).values()] if hasattr(each, "fit")]
+    parts = [each for each in parts if getattr(each, "strategy", None) != "constant"]
     names = {name_of(each) for each in parts} - {"Pipeline", "ColumnTransformer", "FeatureUnion"}
     if any(hasattr(each, "get_support") for each in parts) or "FeatureSelector" in names:
         return "columns"
@@ -265,8 +272,19 @@ def last_fold(call: Call, x: Any, y: Any) -> Ints:
     return np.asarray(folds[-1][1])
 
 
+def may_sort_scores(call: Call, scores: Container[float]) -> bool:
+    """A table of ten scores or more is followed like any other, so its cells must tell."""
+    if not call.tables or call.name == "sorted":
+        return bool(scores)
+    values = [] if "key" in call.kwargs else candidates(call)
+    return bool(values) and all(isinstance(each, float) and each in scores for each in values)
+
+
 def candidates(call: Call) -> list[Any]:
     """The values that `max` and its like choose among. With a `key`, the list fills as the call is made."""
+    if isinstance(call.owner, pd.DataFrame):
+        by = np.ravel(call.kwargs.get("by", call.args[-1:]))[:1]
+        return list(call.owner[by[0]]) if len(by) and by[0] in call.owner and len(call.owner) < 3000 else []
     if key := call.kwargs.get("key"):
         keys: list[Any] = []
         call.kwargs["key"] = lambda each: keys.append(key(each)) or keys[-1]  # type: ignore[func-returns-value]

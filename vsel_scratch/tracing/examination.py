@@ -47,7 +47,7 @@ def examine(
 
     first = memory.first = run()
     places = [Place(each.cell, each.line, each.code) for each in program.statements]
-    trace.failed = [Finding.at(places[i], "error", error[:300]) for i, error in first.failures.items()]
+    trace.failed = [Finding.at(place, "error", error[:300]) for (_, place), error in first.failures.items()]
     evaluations, all_ran = evaluations_of(first), not first.failures and first.unfinished is None
     final = final_evaluations(evaluations, sources, all_ran)
     groups = by_test_set(final)
@@ -65,7 +65,11 @@ def examine(
     so_far.add(finding for _, finding in early)
     report(so_far)
 
-    outcomes = [experiment(group, evaluations, sources, run) for group in groups[:MOST_TEST_SETS]]
+    outcomes = []
+    for group in groups[:MOST_TEST_SETS]:
+        outcomes.append(experiment(group, evaluations, sources, run))
+        so_far.add(outcomes[-1].findings)
+        report(so_far)
     for group, outcome in zip_longest(groups, outcomes):
         trace.followed.append(_followed(group, sources, altered=bool(outcome and not outcome.untested)))
         if outcome:
@@ -77,13 +81,19 @@ def examine(
     trace.add(finding for step, finding in early if step.key not in unused)
 
     untested = [reason for each in outcomes for reason in each.untested]
-    lost = [each for group in groups for each in _one_sided(group[0], sources) if each.lost]
+    lost = [each for group in groups for each in sources if _hides_too_much(each, group[0], places)]
+    last_fit = max((each.fit.key.statement for each in final), default=0)
+    skipped = [
+        failure
+        for (statement, _), failure in zip(first.failures, trace.failed, strict=True)
+        if statement <= last_fit and PREPARES.search(failure.code)
+    ]
     if first.unfinished is not None:
         trace.cause = f"Time ran out in {places[first.unfinished]}, and nothing after it ran."
         trace.cure = MORE_TIME
     elif not final and not trace.findings:
-        trace.cause, trace.cure = _why_no_test(trace, first)
-    elif skipped := [each for each in trace.failed if _could_hide_a_leak(each, places, final)]:
+        trace.cause, trace.cure = _why_no_test(trace, first, memory.surroundings.missing)
+    elif skipped:
         trace.cause, trace.cure = _failure(skipped[0], "A step of the preparation did not run")
     elif untested:
         trace.cause = untested[0]
@@ -94,10 +104,11 @@ def examine(
     return trace
 
 
-def _one_sided(evaluation: Evaluation, sources: Iterable[Source]) -> list[Source]:
-    """The tables that gave only training rows, or only test rows."""
-    train, test = sources_of(evaluation.train, sources), sources_of(evaluation.test, sources)
-    return [each for each in sources if (each in train) != (each in test)]
+def _hides_too_much(source: Source, evaluation: Evaluation, places: list[Place]) -> bool:
+    """Whether rows were lost on their way to this table, after they had been split or prepared."""
+    sides = [bool(sources_of(rows, [source])) for rows in (evaluation.train, evaluation.test)]
+    prepared = any(PREPARES.search(each.code) for each in places[: source.statement])
+    return source.lost and any(sides) and (prepared or not all(sides))
 
 
 def _followed(group: list[Evaluation], sources: Iterable[Source], altered: bool) -> str:
@@ -116,15 +127,11 @@ def _followed(group: list[Evaluation], sources: Iterable[Source], altered: bool)
     )
 
 
-def _could_hide_a_leak(failure: Finding, places: list[Place], final: list[Evaluation]) -> bool:
-    """A step that prepares data, and that failed before the last model was fitted."""
-    last = max((each.fit.key.statement for each in final), default=0)
-    return bool(PREPARES.search(failure.code)) and failure.place in places[:last]
-
-
-def _why_no_test(trace: Trace, first: Record) -> tuple[str, str]:
+def _why_no_test(trace: Trace, first: Record, absent: list[str]) -> tuple[str, str]:
     models = [fit for fit in first.fits.values() if fit.labels is not None]
     problem = "No model was fitted" if not models else "No model was scored on held-out rows"
+    if absent and not models:  # the notebook may have caught that error
+        return f"{problem}: {absent[0]} was not found.", CURES["FileNotFoundError"]
     if trace.failed:
         # The first failure to read, split or fit is the likeliest cause, or else the import that it lacked.
         vital = [

@@ -5,11 +5,13 @@ predictions that are scored.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from vsel_scratch.tracing.alterations import FAR, LABELS, NEAR, SCORED_LABELS, Alteration
-from vsel_scratch.tracing.blame import COLUMNS, TEST_SIDE, TRAINING_SIDE, blame_for, causes_in
+import pandas as pd
+
+from vsel_scratch.tracing.alterations import FAR, LABELS, MOST_LEVELS, NEAR, SCORED_LABELS, Alteration
+from vsel_scratch.tracing.blame import CODES, COLUMNS, TEST_SIDE, TRAINING_SIDE, blame_for, causes_in
 from vsel_scratch.tracing.findings import Finding
 from vsel_scratch.tracing.observed import transformer_leak
 from vsel_scratch.tracing.record import (
@@ -107,7 +109,9 @@ class Comparison:
 
     @property
     def new_failures(self) -> dict[int, str]:
-        return {i: error for i, error in self.altered.failures.items() if i not in self.control.failures}
+        """By statement."""
+        failures = self.altered.failures
+        return {where[0]: failures[where] for where in failures if where not in self.control.failures}
 
     @property
     def trouble(self) -> str:
@@ -128,8 +132,9 @@ class Comparison:
         of_features = self.plan.what in (FAR, NEAR)
         # A selector looks at every column, also at those that it then leaves out.
         fits = [after, *(s.transformer for s in blame if s.transformer and s.transformer.learns == "columns")]
-        # Labels that follow from the features, as in made-up data, are the definition of the task.
-        culprits = causes_in(blame[step] for fit in fits for step in fit.inputs[: 1 if of_features else 2])
+        # Classes that are cut from a quantity, or labels made from the features, only define the task.
+        with_labels = not of_features and pd.Series(after.labels).nunique() > MOST_LEVELS
+        culprits = causes_in(blame[step] for fit in fits for step in fit.inputs[: 1 + with_labels])
         filtered = ROWS in blame[after.inputs[0]]
         prediction = self.altered.predictions.get(evaluation.event.key)
         tested = (
@@ -144,7 +149,7 @@ class Comparison:
             return False  # a fixed filter removed the altered rows
         for step, what in sorted(culprits, key=lambda pair: pair[0].time):
             if what != ROWS:
-                outcome.findings.append(self._finding(step, what == COLUMNS, evaluation))
+                outcome.findings.append(self._finding(step, what, evaluation))
         if any(what == ROWS for _, what in culprits):
             return False
         if of_features and not filtered:
@@ -162,13 +167,13 @@ class Comparison:
             for step in ancestry(inputs)
         )
 
-    def _finding(self, step: Step, columns: bool, evaluation: Evaluation) -> Finding:
-        labels, fit = self.plan.what == LABELS, step.transformer
+    def _finding(self, step: Step, what: Hashable, evaluation: Evaluation) -> Finding:
+        labels, columns, fit = self.plan.what == LABELS, what == COLUMNS, step.transformer
         evidence = (
             f"Altering the {'labels of the ' * labels}{len(self.plan.test):,} test rows changed "
             f"{'which columns' if columns else 'what'} {evaluation.model} was trained on."
         )
-        if _is_vocabulary(step):
+        if _is_vocabulary(step) or (what == CODES and not labels and not fit):
             return Finding.at(
                 (fit or step).place, "vocabulary", f"{evidence} Only the codes of levels differ."
             )
@@ -183,12 +188,14 @@ class Comparison:
             return Finding.at(step.place, "resampling", evidence)
         # In an array, a choice of columns shows as other values in their place.
         chooses = columns or (step.name == "getitem" and not step.columns and len(step.inputs) == 1)
-        return Finding.at(
-            step.place,
-            "selection" if chooses else "preprocessing",
-            evidence,
-            small=not labels and not chooses,
-        )
+        if not chooses:
+            return Finding.at(step.place, "preprocessing", evidence, small=not labels)
+        selectors = [
+            each
+            for each in self.altered.fits.values()
+            if each.learns == "columns" and each.time < step.time and share_in(self.plan.test, each.rows)
+        ]
+        return Finding.at([step, *selectors][-1].place, "selection", evidence)
 
     def _test_refit(self, table: Step, evaluation: Evaluation) -> Iterator[Finding]:
         for step, what in causes_in([blame_for([table], self.control, self.plan.test, TEST_SIDE)[table]]):
@@ -201,8 +208,7 @@ class Comparison:
 
 
 def _is_vocabulary(step: Step) -> bool:
-    return (
-        step.transformer.learns == "vocabulary"
-        if step.transformer
-        else bool(VOCABULARY.search(step.place.code))
-    )
+    if step.transformer:
+        return step.transformer.learns == "vocabulary"
+    code = step.place.code
+    return step.name == "get_dummies" or ("fillna" not in code and bool(VOCABULARY.search(code)))

@@ -19,7 +19,7 @@ REPAIRS = {
     "preprocessing": "Take the statistic from the training rows, after the split. See lesson 6.",
     "test_refit": "Apply what was learnt from the training rows: `transform`, not `fit_transform`. See lesson 6.",
 }
-MOST_FAILURES = 8  # that are printed
+MOST_FAILURES = 5  # that are printed
 CAVEAT = "A choice that a person made by eye and typed in, such as a list of columns, cannot be seen."
 
 
@@ -86,9 +86,8 @@ class Trace:
         ranked = sorted([*self.findings, *self.notes, *found], key=_rank)
         first: dict[Any, Finding] = {}
         for finding in ranked:
-            first.setdefault(
-                finding.place if finding.is_leak else (finding.place, finding.kind, finding.repair), finding
-            )
+            where = finding.place if finding.kind != "vocabulary" else None  # one such note is enough
+            first.setdefault(where if finding.is_leak else (where, finding.kind, finding.repair), finding)
         self.findings = [each for each in first.values() if each.is_leak]
         self.notes = [each for each in first.values() if not each.is_leak]
 

@@ -1,9 +1,11 @@
 """Record what models and transformers are fitted on, what they predict, and what becomes of the scores."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
@@ -11,12 +13,13 @@ import numpy as np
 import pandas as pd
 
 from vsel_scratch.tracing import calls
-from vsel_scratch.tracing.alterations import LABELS, SCORED_LABELS, other_labels
+from vsel_scratch.tracing.alterations import FAR, LABELS, NEAR, SCORED_LABELS, other_labels
 from vsel_scratch.tracing.calls import Call
 from vsel_scratch.tracing.record import Choice, Fit, Prediction, Scoring, ancestry
 from vsel_scratch.tracing.rows import by_values, fingerprint, is_table, length
 from vsel_scratch.tracing.tables import Tables
 
+FIRST_OR_LAST = re.compile(r"\[(0|-1)[\],]|(head|tail|largest|smallest)\(1\b")
 MOST_KEPT = 200  # slow fits, for the later runs
 MOST_CANDIDATES = 12  # that a search tries
 
@@ -62,7 +65,11 @@ class Models:
                 fit if fingerprint(result) != before else None
             )
         if call.name not in calls.CROSS_VALIDATIONS:
-            for fitted in (call.owner, result):
+            for fitted in (
+                call.owner,
+                result,
+                getattr(result, "_results", None),
+            ):  # statsmodels wraps its own
                 if not (is_table(fitted) or isinstance(fitted, type | ModuleType | list)):
                     self.tables.remember(fitted, fit)
         return result
@@ -71,11 +78,10 @@ class Models:
         """A later run does not repeat a slow fit, unless it sees altered rows or has other settings or columns."""
         asked = fit.settings, tuple(getattr(x, "columns", np.shape(x)[1:]))
         kept = self.memory.results.get(call.key)
-        if (
-            kept
-            and kept[0] == asked
-            and not any(np.isin(step.rows, self.altered).any() for _, step in call.tables)
-        ):
+        # Of a cross-validation, altered features are to show only what goes into it.
+        unaffected = call.name in calls.CROSS_VALIDATIONS and self.what in (FAR, NEAR)
+        unaffected = unaffected or not any(np.isin(step.rows, self.altered).any() for _, step in call.tables)
+        if kept and kept[0] == asked and unaffected:
             np.random.set_state(kept[2])  # noqa: NPY002
             if call.name != "fit":
                 return deepcopy(kept[1])
@@ -98,6 +104,12 @@ class Models:
             if others and str(search.best_params_) == str(first) and hasattr(search, "best_estimator_"):
                 search.best_params_ = others[0]
                 search.best_estimator_.set_params(**others[0])
+
+    def rank_columns(self, call: Call) -> Any:
+        """So is a ranking of the columns, which a fifth of the labels would seldom overturn."""
+        result, seen = call.make(), call.fit or next((step for _, step in call.tables), None)
+        altered = self.what == LABELS and seen and np.isin(seen.rows, self.altered).any()
+        return np.roll(result, 1, axis=-1) if altered and isinstance(result, np.ndarray) else result
 
     def _resampled(self, call: Call, fit: Fit, x: Any, result: Any) -> None:
         """Rows that a sampler such as SMOTE made up get negative numbers."""
@@ -168,7 +180,10 @@ class Models:
             step = self.tables.step(call, result, prediction.input.rows, [each for _, each in call.tables])
             step.prediction, step.compared = None, scoring
         elif isinstance(result, float):
-            self.scores.setdefault(result, []).append(scoring)
+            for shown in {result, round(result, 3), round(result, 4)}:  # a table of scores is often rounded
+                earlier = self.scores.setdefault(shown, [])
+                if not any(each.prediction is prediction for each in earlier[-20:]):
+                    earlier.append(scoring)
         return result
 
     def follow_score(self, call: Call, result: Any) -> None:
@@ -182,11 +197,39 @@ class Models:
     def choose(self, call: Call) -> Any:
         candidates = calls.candidates(call)
         result = call.make()
-        scores = [each for each in candidates if isinstance(each, float)]
-        if 1 < len(scores) == len(candidates) and all(each in self.scores for each in scores):
-            scorings = list(dict.fromkeys(scoring for each in set(scores) for scoring in self.scores[each]))
-            self.record.choices[call.key] = Choice(*self.tables.event(call), call.name, scorings, scores)
+        if choice := self._choice(call, candidates):
+            self.record.choices[call.key] = choice
         return self.tables.follow(call, result)
+
+    def _choice(self, call: Call, scores: list[Any]) -> Choice | None:
+        if len(scores) < 2 or not all(isinstance(each, float) and each in self.scores for each in scores):
+            return None
+        scorings = list(dict.fromkeys(scoring for each in set(scores) for scoring in self.scores[each]))
+        return Choice(*self.tables.event(call), call.name, scorings, scores)
+
+    def sort(self, call: Call) -> Any:
+        """Sorting scores chooses nothing, until the first or the last is taken by itself."""
+        candidates = calls.candidates(call)
+        result = call.make()
+        if not (ranking := self._choice(call, candidates)):
+            return self.tables.follow(call, result)
+        return self._ranked(call, ranking, call.owner if result is None else result, result)
+
+    def read_ranking(self, call: Call, ranking: Choice) -> Any:
+        result = call.make()
+        of_rows = call.name != "getattr" or call.args[1] != "columns"
+        return self._ranked(call, ranking, result, result) if of_rows else result
+
+    def _ranked(self, call: Call, ranking: Choice, table: Any, result: Any) -> Any:
+        key, place, now = self.tables.event(call)
+        index = call.args[call.name == "getitem" :][:1]
+        first = index[0][0] if index and type(index[0]) is tuple else index[0] if index else None
+        ends = (0, -1) if call.name == "getitem" else (1,)  # as in `head(1)`
+        if type(first) is int and first in ends and FIRST_OR_LAST.search(place.code):
+            self.record.choices[key] = replace(ranking, key=key, place=place, time=now)
+        else:
+            self.tables.remember(table, ranking)
+        return result
 
 
 @contextmanager

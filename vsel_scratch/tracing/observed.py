@@ -65,6 +65,10 @@ def resampling(evaluation: Evaluation, sources: Iterable[Source]) -> Iterator[Fi
         else:
             evidence += "So the labels decided which rows are tested, and how often."
         yield Finding.at(step.place, "resampling", evidence)
+    for step in evaluation.test_steps:
+        if step.name == "fit_resample" and share_in(step.inputs[0].rows, evaluation.test) >= NEARLY_ALL:
+            evidence = f"This resampled the test rows of {evaluation.model}, by their labels."
+            yield Finding.at(step.place, "resampling", evidence)
 
 
 def _undersampling_step(evaluation: Evaluation, sources: Iterable[Source]) -> Step | None:

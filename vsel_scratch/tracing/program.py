@@ -3,7 +3,8 @@
     model.fit(x, y)    becomes    __trace__.callee(7, model.fit)(x, y)
     x[rows]            becomes    __trace__.operate(8, "getitem", x, rows)
 
-The number is the operation's position in `Program.places`.
+The number is the operation's position in `Program.places`. A call whose result is not used, such as a plot,
+goes inside `with __trace__:`, so that its failure does not end the function or the loop that it is in.
 """
 
 import ast
@@ -51,6 +52,11 @@ class Program:
             self._modules[path] = self._rewritten(path, path.name)
         return self._modules[path]
 
+    def place_at(self, cell: int | None, line: int) -> Place:
+        """The notebook's innermost statement that holds this line."""
+        own = [each for each in self.places if (each.cell, each.file) == (cell, None)]
+        return min(own, key=lambda each: (each.line > line, abs(each.line - line)))
+
     def _rewritten(self, path: Path, file: str | None) -> list[Statement]:
         return [
             replace(statement, node=ast.fix_missing_locations(_Rewriter(self, statement, file).visit(node)))
@@ -69,34 +75,53 @@ def _one_import_each(node: ast.stmt) -> list[ast.stmt]:
     return list(imports)
 
 
+def _is_column(node: ast.expr) -> bool:
+    """Such as `df["a"]`, `df.a` and `self.df[name]`, which are safe to evaluate twice."""
+    match node:
+        case ast.Subscript(table, ast.Constant() | ast.Name()):
+            return isinstance(table, ast.Name) or _is_column(table)
+        case ast.Attribute(table, name) if name not in ("loc", "iloc", "at", "iat"):
+            return isinstance(table, ast.Name) or _is_column(table)
+    return False
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, program: Program, statement: Statement, file: str | None) -> None:
         self.places, self.statement = program.places, statement
         self.place = Place(statement.cell, statement.line, statement.code, file)
+        self.needs_errors = False  # a `try`, a `with` or a `while` may be waiting for one
 
     def visit(self, node: ast.AST) -> Any:
         compiled = any("jit" in ast.unparse(each) for each in getattr(node, "decorator_list", []))
         if compiled or isinstance(node, ast.pattern | ast.arg):
             return node
+        if self.statement.error:
+            self.places.append(self.place)
         if not isinstance(node, ast.stmt) or self.statement.error:
             return super().visit(node)
         outer, first = self.place, node.lineno - self.statement.line
         last = node.lineno if hasattr(node, "body") else node.end_lineno or node.lineno
         lines = self.statement.code.split("\n")[first : last - self.statement.line + 1]
         self.place = replace(outer, line=node.lineno, code=textwrap.dedent("\n".join(lines)))
-        rewritten, self.place = ast.copy_location(super().visit(node), node), outer
+        self.places.append(self.place)
+        needed = self.needs_errors
+        self.needs_errors |= isinstance(node, ast.Try | ast.While | ast.With)
+        rewritten = ast.copy_location(super().visit(node), node)
+        self.place, self.needs_errors = outer, needed
         return rewritten
 
     def visit_Expr(self, node: ast.Expr) -> Any:
         match node.value:
             # `df["a"].fillna(0, inplace=True)` edits `df` in pandas 2, and a copy in pandas 3.
-            case ast.Call(
-                ast.Attribute(ast.Subscript(ast.Name()) | ast.Attribute(ast.Name()) as column, name)
-            ) if name in COLUMN_EDITS and "inplace=True" in map(ast.unparse, node.value.keywords):
-                node.value.keywords = [each for each in node.value.keywords if each.arg != "inplace"]
-                return self._assignment(copy.deepcopy(column), self.visit(node.value))
-            case ast.Call():
-                return ast.Expr(self.visit_Call(node.value, unused=True))
+            case ast.Call(ast.Attribute(column, name), keywords=options) as call if (
+                name in COLUMN_EDITS and _is_column(column) and "inplace=True" in map(ast.unparse, options)
+            ):
+                call.keywords = [each for each in options if each.arg != "inplace"]
+                return self._assignment(copy.deepcopy(column), self.visit(call))
+            case ast.Call() as call:
+                made = ast.Expr(self.visit_Call(call, unused=True))
+                recorder = ast.withitem(ast.Name("__trace__", ast.Load()))
+                return made if self.needs_errors else ast.With([recorder], [made])
         return self.generic_visit(node)
 
     def visit_Call(self, node: ast.Call, unused: bool = False) -> Any:
@@ -130,9 +155,22 @@ class _Rewriter(ast.NodeTransformer):
         return self._operation(name, node.left, *node.comparators) if name else self.generic_visit(node)
 
     def visit_Assign(self, node: ast.Assign) -> Any:
-        if len(node.targets) > 1:
-            return self.generic_visit(node)
-        return self._assignment(node.targets[0], self.visit(node.value))
+        match node.targets:
+            case [ast.Subscript(column, key)] if _is_column(column):  # so does `df["a"][rows] = 0`
+                return self._chained_assignment(column, key, node.value)
+            case [target]:
+                return self._assignment(target, self.visit(node.value))
+        return self.generic_visit(node)
+
+    def _chained_assignment(self, column: Any, key: ast.expr, value: ast.expr) -> ast.stmt:
+        table, held = copy.deepcopy(column.value), ast.Name("__column__", ast.Load())
+        name = copy.deepcopy(column.slice) if isinstance(column, ast.Subscript) else ast.Constant(column.attr)
+        steps = [
+            ast.Assign([ast.Name("__column__", ast.Store())], self.visit(column)),
+            self._assignment(ast.Subscript(held, key), self.visit(value)),
+            ast.Expr(self._hook("write_back", table, name, held)),
+        ]
+        return ast.If(ast.Constant(True), steps, [])
 
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:
         name, old = OPERATORS.get(type(node.op)), copy.deepcopy(node.target)

@@ -42,6 +42,7 @@ class Step(Event):
     compared: "Scoring | None" = None  # if it was made by comparing predictions with labels
     # In an experiment, each column's fingerprint: on the rows outside the test set, and on the unaltered test rows.
     fingerprints: list[dict[Hashable, int]] | None = None
+    codes: list[dict[Hashable, int]] = field(default_factory=list)  # on the same rows; see `rows.codes`
 
 
 @dataclass(eq=False)
@@ -88,6 +89,7 @@ class Source:
     start: int
     frame: pd.DataFrame
     lost: bool  # it was made from other data, in a way that cannot be followed
+    statement: int
 
     @property
     def rows(self) -> Ints:
@@ -102,8 +104,15 @@ class Record:
     scorings: list[Scoring] = field(default_factory=list)
     choices: dict[Key, Choice] = field(default_factory=dict)
     splits: dict[Key, tuple[str, Any, Any]] = field(default_factory=dict)  # settings, rows and result
-    failures: dict[int, str] = field(default_factory=dict)  # by statement
+    failures: dict[tuple[int, Place], str] = field(default_factory=dict)  # by top-level statement, and place
     unfinished: int | None = None  # the statement at which time ran out
+
+    @property
+    def end(self) -> int:
+        """The first statement that a later run can leave out."""
+        events = [*self.fits, *self.predictions, *self.choices, *(each.key for each in self.scorings)]
+        after_last = 1 + max((key.statement for key in events), default=0)
+        return after_last if self.unfinished is None else min(after_last, self.unfinished)
 
 
 def ancestry(steps: Iterable[Step]) -> list[Step]:

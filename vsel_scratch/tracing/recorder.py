@@ -4,8 +4,10 @@ import _thread
 import ast
 import builtins
 import operator
+import re
 import sys
 import threading
+import traceback
 from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -21,22 +23,15 @@ from vsel_scratch.tracing import calls
 from vsel_scratch.tracing.alterations import FAR, NEAR, Alteration
 from vsel_scratch.tracing.calls import Call
 from vsel_scratch.tracing.models import Models
-from vsel_scratch.tracing.record import Fit, Key, Record
+from vsel_scratch.tracing.record import Choice, Fit, Key, Record
 from vsel_scratch.tracing.rows import PANDAS
-from vsel_scratch.tracing.surroundings import is_plot, random_state_kept
+from vsel_scratch.tracing.surroundings import any_answer, is_plot, random_state_kept
 from vsel_scratch.tracing.tables import Memory, Tables
 
 OPERATIONS: dict[str, Any] = {**vars(operator), "getattr": getattr, "setattr": setattr}
-BUILTINS = {
-    "list",
-    "max",
-    "min",
-    "round",
-    "float",
-    "sum",
-    "abs",
-    "sqrt",
-}  # the others carry no rows or scores
+FILE_NAME = re.compile(r"<script>|<cell (\d+)>")
+# The other built-in functions carry no rows or scores.
+BUILTINS = {"list", "max", "min", "sorted", "round", "float", "sum", "abs", "sqrt"}
 
 
 class Recorder:
@@ -47,12 +42,13 @@ class Recorder:
         self.tables = Tables(memory, alteration)
         self.models, self.record, self.known = Models(self.tables), self.tables.record, self.tables.known
         self.turns: Counter[int] = Counter()
-        self.statement, self.in_library = 0, False
+        self.statement = 0
+        self.in_library: Call | None = None
+        self.namespace = new_namespace() | {"__file__": str(self.program.path), "input": any_answer()}
 
     def run(self, seconds: float, progress: Callable[[int], object]) -> Record:
-        """Go on past a statement that fails. A later run ends where the first did."""
-        namespace = new_namespace() | {"__file__": str(self.program.path)}
-        end = self.memory.first.unfinished if self.memory.first else None
+        """Go on past a statement that fails. A later run ends after the first run's last fit or score."""
+        end = self.memory.first.end if self.memory.first else None
         timer = threading.Timer(seconds, _thread.interrupt_main)
         vars(builtins)["__trace__"] = self
         with self.memory.surroundings.entered():
@@ -62,7 +58,9 @@ class Recorder:
                     progress(number)
                     self.statement = number
                     self.turns.clear()
-                    self._execute(statement, namespace)
+                    self._execute(statement)
+                    if timer.finished.is_set():  # a bare `except`, or a library, caught the interrupt
+                        raise KeyboardInterrupt
             except SystemExit:
                 pass
             except KeyboardInterrupt:
@@ -72,19 +70,39 @@ class Recorder:
                 del vars(builtins)["__trace__"]
         return self.record
 
-    def _execute(self, statement: Statement, namespace: dict[str, Any]) -> None:
+    def _execute(self, statement: Statement) -> None:
         # Only the first run really imports a library, so that must use up no random numbers.
         imports = isinstance(statement.node, ast.Import | ast.ImportFrom)
         try:
             with random_state_kept() if imports else nullcontext():
-                statement.run(namespace)
+                statement.run(self.namespace)
         except Exception as error:
-            self.record.failures[self.statement] = f"{type(error).__name__}: {error}".strip()
+            self._note_failure(error)
 
-    # The two hooks.
+    def _note_failure(self, error: Exception) -> None:
+        """A failure is placed at the notebook's innermost statement, which may be in a function."""
+        statement = self.program.statements[self.statement]
+        cell, line = statement.cell, statement.line
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            if frame.f_globals is self.namespace and (name := FILE_NAME.fullmatch(frame.f_code.co_filename)):
+                cell, line = int(name[1]) if name[1] else None, number
+        place = self.program.place_at(cell, line)
+        self.record.failures.setdefault((self.statement, place), f"{type(error).__name__}: {error}".strip())
+
+    # The hooks.
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: Any, error: BaseException | None, __: Any) -> bool:
+        if isinstance(error, Exception) and not self.in_library:
+            self._note_failure(error)
+            return True
+        return False
 
     def operate(self, operation: int, name: str, *operands: Any) -> Any:
-        if not self.in_library and not _takes_one_row(name, operands):
+        ranked = isinstance(self.tables.about(operands[0]), Choice)
+        if not self.in_library and (ranked or not _takes_one_row(name, operands)):
             for each in operands:
                 if (
                     id(each) in self.known
@@ -101,11 +119,21 @@ class Recorder:
         if name in ("query", "eval") and module.startswith("pandas"):  # these look up "@name" in their caller
             frame = sys._getframe(1)
             function = _bound(function, local_dict=frame.f_locals, global_dict=frame.f_globals)
+        elif name == "pipe" and module.startswith("pandas"):
+            return lambda step, *args, **kwargs: self.callee(operation, step, False)(
+                function.__self__, *args, **kwargs
+            )
+        elif self.in_library and name in calls.ROBUST_STATISTICS:
+            return partial(self._robust_statistic, function, name)
         elif self.in_library or (module in ("builtins", "math") and name not in BUILTINS):
             return function
         elif calls.is_own(function) and not calls.is_watched(function, name, self.known):
             return function  # its own operations are recorded
         return partial(self._apply, operation, function, name, module)
+
+    def write_back(self, operation: int, table: Any, name: Any, column: Any) -> None:
+        if isinstance(table, pd.DataFrame) and isinstance(column, pd.Series):
+            self.operate(operation, "setitem", table, name, column)
 
     def _skip_plot(self, operation: int, /, *_: Any, **__: Any) -> Any:
         """In `plt.ylim(0, max(scores))`, nothing is chosen."""
@@ -122,10 +150,18 @@ class Recorder:
         call = Call(key, function, name, module, list(args), kwargs)
         if module != "operator":
             call.function = self.memory.surroundings.adapt(function, name, call.args, kwargs)
+        if name in calls.FITS | calls.ARRAY_SPLITTERS and args and not self.in_library:
+            self.tables.read_list(call)
         call.tables = list(self.tables.among([call.owner, *args, *kwargs.values()]))
         call.fit = next((f for f in map(self.tables.about, [call.owner, *args]) if isinstance(f, Fit)), None)
         if name in calls.SPLITTERS and not module.startswith(("pandas", "numpy")):
             return self.tables.split_indices(call)
+        if name in calls.SORTS and calls.may_sort_scores(call, self.models.scores):
+            return self.models.sort(call)
+        if isinstance(ranking := self.tables.about(args[0] if module == "operator" else call.owner), Choice):
+            return self.models.read_ranking(call, ranking)
+        if name in calls.COLUMN_RANKINGS or (name == "getattr" and args[1] in calls.COLUMN_RANKINGS):
+            return self.models.rank_columns(call)
         if name in calls.CHOICES and not call.tables:
             return self.models.choose(call)
         if name in ("dump", "load") and not call.tables:
@@ -133,7 +169,7 @@ class Recorder:
         if not call.tables and name not in calls.ARRAY_SPLITTERS:
             return self._ordinary(call)
         # What a library does with a table is one step, also where it calls back into the notebook.
-        was_in_library, self.in_library = self.in_library, True
+        was_in_library, self.in_library = self.in_library, call
         try:
             return self._dispatch(call)
         finally:
@@ -157,8 +193,8 @@ class Recorder:
             return self.tables.edit(call)
         if name in calls.CHOICES and self.models.scores and call.module != "operator":
             return self.models.choose(call)
-        if name in calls.ROBUST_STATISTICS and self.models.what in (FAR, NEAR):
-            self._weigh_altered_rows(call)
+        if name in calls.ROBUST_STATISTICS:
+            call.function = partial(self._robust_statistic, call.function, name)
         return self._ordinary(call)
 
     def _ordinary(self, call: Call) -> Any:
@@ -167,15 +203,21 @@ class Recorder:
             self.models.follow_score(call, result)
         return self.tables.follow(call, result)
 
-    def _weigh_altered_rows(self, call: Call) -> None:
+    def _robust_statistic(self, function: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
         """A mode or a median hardly moves with a fifth of the rows, so the altered rows count ten times."""
-        table, step = call.tables[0]
-        if table is not call.owner or not isinstance(table, PANDAS) or not self.tables.alteration:
-            return
-        of_labels = table.ndim == 1 and str(table.name) in self.tables.alteration.targets
-        if not of_labels and not call.args and call.kwargs.get("axis", 0) in (0, "index"):
-            weights = 1 + 9 * np.isin(step.rows, self.models.altered)
-            call.function = getattr(table.take(np.repeat(np.arange(len(table)), weights)), call.name)
+        table, *others = [function.__self__, *args] if hasattr(function, "__self__") else args or [None]
+        plan, outer = self.tables.alteration, self.in_library.tables if self.in_library else []
+        if not (plan and plan.what in (FAR, NEAR) and outer and isinstance(table, PANDAS)):
+            return function(*args, **kwargs)
+        whole, step = outer[0]  # inside `apply` or `transform`, `table` is a column or a group of this one
+        of_labels = table.ndim == 1 and str(table.name) in plan.targets
+        if of_labels or others or kwargs.get("axis", 0) not in (0, "index") or not isinstance(whole, PANDAS):
+            return function(*args, **kwargs)
+        altered = np.isin(step.rows, plan.altered)
+        if table is not whole:
+            altered = table.index.isin(whole.index[altered].difference(whole.index[~altered]))
+        weighted = table.take(np.repeat(np.arange(len(table)), 1 + 9 * altered))
+        return function(weighted, **kwargs) if args else getattr(weighted, name)(**kwargs)
 
 
 def _takes_one_row(name: str, operands: tuple) -> bool:

@@ -1,5 +1,6 @@
 """Find what the test labels chose, by comparing a run with altered labels to its control."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,6 +8,10 @@ from vsel_scratch.arrays import Ints
 from vsel_scratch.tracing.findings import Finding
 from vsel_scratch.tracing.record import Event, Fit, Record, Scoring, ancestry, share_in
 from vsel_scratch.tracing.splits import Evaluation, lies_outside
+
+DECORATES = re.compile(
+    r"colou?r|palette|highlight|[xy]_?(lim|max|min)"
+)  # the best bar of a plot, or its axis
 
 
 def test_reuse(
@@ -24,7 +29,9 @@ def test_reuse(
     for scoring in _changed(scorings, control, altered):
         fit, earlier = scoring.prediction.fit, [each for each in uses if each.time < scoring.time]
         own = [each for each in earlier if each.key == fit.key]
-        if earlier and max(fresh, default=0) < (culprit := _chooser(own or earlier)).time:
+        compared = {each.key for choice in control.choices.values() for each in choice.scorings}
+        chosen_by = own or [each for each in earlier if each.key in compared] or earlier
+        if earlier and max(fresh, default=0) < (culprit := _chooser(chosen_by)).time:
             evidence = (
                 f"Altering the labels of the {len(test):,} test rows changed the {fit.name} that is reported "
                 f"on them ({scoring.place}), or its predictions. So these labels took part in choosing it."
@@ -62,7 +69,7 @@ def _other_split(fit: Fit, control: Record, altered: Record) -> bool:
 
 def _best_scores(scorings: list[Scoring], control: Record, altered: Record, after: int) -> Iterator[Finding]:
     """The best of several test scores, taken by `max` or its like, or kept by a loop."""
-    by_key, by_operation = {each.key: each for each in scorings}, _by_operation(scorings)
+    by_key = {each.key: each for each in scorings}
     for choice in control.choices.values():
         among = [by_key[each.key] for each in choice.scorings if each.key in by_key]
         models = {(each.prediction.fit, each.fingerprint) for each in among}
@@ -72,17 +79,13 @@ def _best_scores(scorings: list[Scoring], control: Record, altered: Record, afte
         if (
             of_these_rows
             and not compares_once
+            and not DECORATES.search(choice.place.code)
             and choice.time > after
             and twin
             and twin.scores != choice.scores
         ):
             evidence = f"The best of several scores on the same test rows is taken ({choice.place})."
-            finding = Finding.at(_chooser(among).place, "test_reuse", evidence)
-            if len({each.prediction.fit.name for each in among + by_operation[among[0].key[:2]]}) > 1:
-                finding = finding.as_note(
-                    "best_model", "The winner is only named, but its score is a little high."
-                )
-            yield finding
+            yield Finding.at(_chooser(among).place, "test_reuse", evidence)
 
 
 def _by_operation(scorings: Iterable[Scoring]) -> dict[tuple, list[Scoring]]:

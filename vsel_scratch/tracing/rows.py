@@ -122,6 +122,13 @@ def _comparable(values: Any) -> np.ndarray:
         return pd.util.hash_array(cells.astype(str).astype(object).ravel()).reshape(cells.shape)
 
 
+def _cells(table: Any) -> np.ndarray:
+    try:
+        return np.asarray(table)
+    except ValueError:  # a list of rows of several lengths
+        return np.array(list(map(str, table)))
+
+
 def fingerprints(table: Any, positions: Ints | Bools | slice = slice(None)) -> dict[Hashable, int]:
     """A hash of each column, on these rows."""
     if sparse.issparse(table):
@@ -131,9 +138,21 @@ def fingerprints(table: Any, positions: Ints | Bools | slice = slice(None)) -> d
         return {
             name: hash(_comparable(column.to_numpy()[positions]).tobytes()) for name, column in table.items()
         }
-    cells = np.asarray(table)[positions]
+    cells = _cells(table)[positions]
     columns = cells.T if cells.ndim == 2 and cells.shape[1] <= WIDEST else [cells]
     return {j: hash(_comparable(column).tobytes()) for j, column in enumerate(columns)}
+
+
+def codes(table: Any, positions: Ints) -> dict[Hashable, int]:
+    """For each column that numbers its levels in turn, a hash of which of these rows share a level."""
+    if not isinstance(table, PANDAS | np.ndarray) or table.ndim > 2 or table.size > len(table) * WIDEST:
+        return {}
+    found = {}
+    for name, column in pd.DataFrame(table if isinstance(table, pd.DataFrame) else np.asarray(table)).items():
+        levels = np.unique(column.dropna().to_numpy()) if column.dtype.kind in "iuf" else np.empty(0)
+        if len(levels) and levels[0] in (-1, 0, 1) and (np.diff(levels) == 1).all():
+            found[name] = hash(pd.factorize(column.to_numpy()[positions])[0].tobytes())
+    return found
 
 
 def fingerprint(table: Any) -> int:

@@ -12,12 +12,12 @@ import tempfile
 import urllib.parse
 import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from itertools import count, islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
-from unittest.mock import MagicMock
+from unittest.mock import MagicMock, patch
 
 import numpy as np
 
@@ -25,9 +25,25 @@ from vsel_scratch.tracing.program import Program
 
 READS = re.compile(r"read_\w+|load|loadtxt|genfromtxt|load_user_table|open|exists|is_?file|ExcelFile|ZipFile")
 WRITES = re.compile(r"to_(csv|excel|pickle|parquet|json)|save|savez|savetxt|dump")
-PLOTTING = ("matplotlib", "mpl_toolkits", "pandas.plotting", "seaborn", "plotly", "missingno")
-OPTIONAL = ("seaborn", "plotly", "missingno")  # a notebook runs without these, since nothing is drawn
-DO_NOTHING = ("chdir", "sleep", "plot_tree", "hist", "boxplot")
+# A notebook runs without these, since nothing is drawn or explained.
+OPTIONAL = (
+    "seaborn",
+    "plotly",
+    "missingno",
+    "shap",
+    "lime",
+    "ydata_profiling",
+    "pandas_profiling",
+    "sweetviz",
+)
+PLOTTING = ("matplotlib", "mpl_toolkits", "pandas.plotting", "sklearn.inspection._plot", *OPTIONAL)
+HOSTS = (
+    "google",
+    "google.colab",
+    "kagglehub",
+    "wget",
+)  # these bring files, which are looked for by name instead
+DO_NOTHING = ("chdir", "sleep", "mainloop", "plot_tree", "hist", "boxplot")
 MOST_FILES = 20_000  # searched for a name
 
 
@@ -37,6 +53,7 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def __init__(self, program: Program, folders: list[Path], scratch: Path) -> None:
         self.program, self.folders, self.scratch = program, folders, scratch
         self._downloads: dict[str, Any] = {}
+        self.missing: list[str] = []  # the tables that were asked for, and not found
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -51,7 +68,9 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         random.seed(0)
         np.random.seed(0)  # noqa: NPY002, as this is the generator that notebooks use
         try:
-            yield
+            # A generator that a library makes without a seed would ask the operating system for one.
+            with patch.object(np.random.bit_generator, "randbits", lambda _: 0, create=True):
+                yield
         finally:
             os.chdir(before[0])
             sys.argv, sys.meta_path[:] = before[1:]
@@ -72,6 +91,8 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             return getattr(
                 self._file(str(owner), "r" if name != "open" else _mode([owner, *args], kwargs)), name
             )
+        elif name in ("listdir", "glob") and owner in (None, sys.modules.get(os.name)) and not kwargs:
+            return partial(self._listing, function)
         elif args and isinstance(args[0], str) and re.match("https?://", args[0]):
             return self._downloading(function, name, args)
         elif READS.fullmatch(name) or WRITES.fullmatch(name):
@@ -79,7 +100,16 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             if len(args) > position and isinstance(args[position], str | Path):
                 mode = _mode(args, kwargs) if name == "open" else "w" if WRITES.fullmatch(name) else "r"
                 args[position] = str(self._file(str(args[position]), mode))
+                if name.startswith("read_") and not os.path.exists(args[0]):
+                    self.missing.append(PureWindowsPath(args[0]).name)
         return function
+
+    def _listing(self, function: Any, pattern: Any = ".") -> list[str]:
+        """What this run has made at that path, or else what lies there beside the notebook."""
+        with suppress(FileNotFoundError):
+            if found := function(pattern):
+                return sorted(found)
+        return sorted(function(str(self.program.path.parent / pattern)))
 
     def _file(self, written: str, mode: str) -> Path:
         """This run's copy of a file, which is made when the file is first named."""
@@ -88,7 +118,7 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         inside, original = here.is_relative_to(self._folder), self._original(wanted)
         if (key := original or here) not in self._files:
             if not original and "r" in mode:
-                return here if inside else Path(written)
+                return Path(wanted if inside else written)
             self._files[key] = here if inside else Path(tempfile.mkdtemp(dir=self._folder), wanted.name)
             self._files[key].parent.mkdir(parents=True, exist_ok=True)
             if original and not self._files[key].exists():
@@ -140,7 +170,7 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         own = self.program.path.parent.joinpath(*name.split("."))
         file = next((each for each in (own / "__init__.py", own.with_suffix(".py")) if each.is_file()), None)
-        if not (file or own.is_dir() or name.partition(".")[0] in OPTIONAL):
+        if not (file or own.is_dir() or name in HOSTS or name.partition(".")[0] in OPTIONAL):
             return None
         self._imported.append(name)
         return importlib.util.spec_from_loader(name, self, origin=file and str(file), is_package=True)  # type: ignore
@@ -152,6 +182,27 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
                 statement.run(vars(module))
         elif module.__name__.partition(".")[0] in OPTIONAL:
             module.__getattr__ = _missing_plot
+        elif module.__name__ in HOSTS:
+            module.drive, module.files = MagicMock(), MagicMock(upload=self._uploads)
+            module.dataset_download = lambda *_, **__: str(self.program.path.parent)
+            module.download = lambda url, *_, **__: url
+
+    def _uploads(self) -> dict[str, bytes]:
+        tables = [path for path in self._all_files if path.suffix.lower() in (".csv", ".xlsx")]
+        named = [path for path in tables if any(path.name in each.code for each in self.program.statements)]
+        return {path.name: path.read_bytes() for path in named or tables[:1]}
+
+
+def any_answer() -> Callable[..., str]:
+    """Stands for `input`. Its answers run out, so that a menu ends."""
+    answers = ["1"] * 100
+
+    def answer(*_: Any) -> str:
+        if not answers:
+            raise EOFError("a traced notebook cannot ask for input")
+        return answers.pop()
+
+    return answer
 
 
 @contextmanager
@@ -166,7 +217,8 @@ def random_state_kept() -> Iterator[None]:
 
 def is_plot(name: str, module: str, unused: bool) -> bool:
     """Whether a call only draws. Matplotlib's results are often unpacked, so those that are used are made."""
-    if name in ("load_dataset", "color_palette") or not (module.startswith(PLOTTING) or name in DO_NOTHING):
+    draws = any(f"{module}.".startswith(f"{each}.") for each in PLOTTING)
+    if name in ("load_dataset", "color_palette") or not (draws or name in DO_NOTHING):
         return False
     return unused or module.startswith((*OPTIONAL, "pandas"))
 

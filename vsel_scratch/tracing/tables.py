@@ -19,6 +19,7 @@ from vsel_scratch.tracing.record import ROWS, Key, Record, Source, Step
 from vsel_scratch.tracing.rows import (
     PANDAS,
     SELECTIONS,
+    codes,
     fingerprint,
     fingerprints,
     is_table,
@@ -26,7 +27,7 @@ from vsel_scratch.tracing.rows import (
     rows_of,
     take,
 )
-from vsel_scratch.tracing.surroundings import Surroundings
+from vsel_scratch.tracing.surroundings import WRITES, Surroundings
 
 FEWEST_ROWS = 10  # of a table that is followed
 MOST_TURNS = 100  # of one operation in a loop that get fingerprints
@@ -92,20 +93,21 @@ class Tables:
                     fingerprints(table, first[side]) | {ROWS: hash(numbers[side & (numbers >= 0)].tobytes())}
                     for side in sides
                 ]
+                step.codes = [codes(table, first[side]) for side in sides]
         self.remember(table, step)
         return step
 
     def follow(self, call: Call, result: Any) -> Any:
         """Record what an ordinary call returned."""
         steps = [step for _, step in call.tables]
-        if call.name == "to_csv" and steps and call.args:
+        if WRITES.fullmatch(call.name) and steps and call.args:
             self.written[str(call.args[0])] = steps[0]
         elif id(result) in self.known or isinstance(result, str | int | float | np.generic | None):
             pass
         elif call.fit and not is_table(result):
             if calls.can_predict(result) and call.name != "clone":  # such as `search.best_estimator_`
                 self.remember(result, call.fit)
-        elif is_table(result) or (steps and call.name in calls.TO_LISTS):
+        elif is_table(result) or (steps and call.name in calls.TO_LISTS and isinstance(result, list)):
             if (rows := self._rows(call, result)) is None:
                 return self.read(call, result)
             self.step(call, result, rows, steps)
@@ -132,7 +134,7 @@ class Tables:
     def read(self, call: Call, result: Any) -> Any:
         """Number the rows of a new table, or of the arrays in a data set. An experiment alters them here."""
         parts = calls.parts_of(result)
-        if not parts or call.key.turn >= MOST_TURNS or not calls.is_data(call, *parts.values()):
+        if not parts or call.key.turn >= MOST_TURNS or not calls.is_data(call, next(iter(parts.values()))):
             return result
         n = length(next(iter(parts.values())))
         path = str(call.args[0]) if call.args and calls.reads_file(call) else None
@@ -148,18 +150,32 @@ class Tables:
         identity = (
             (calls.file_name(path) if path else call.name, fingerprint(frame)) if loaded else (call.key, n)
         )
-        if identity not in self.memory.sources:
-            name = identity[0] if loaded else f"the table made in {self.program.places[call.key.operation]}"
-            lost = not loaded and (
-                bool(call.tables) or calls.is_built_by_hand(call, self.memory.sources.values())
-            )
-            self.memory.sources[identity] = Source(str(name), self.memory.next_row, frame.copy(), lost)
-            self.memory.next_row += n
-        rows = self.memory.sources[identity].rows
+        lost = not loaded and (
+            bool(call.tables) or calls.is_built_by_hand(call, self.memory.sources.values())
+        )
+        rows = self._number(call, identity, frame, lost)
         for number, (part, table) in enumerate(parts.items()):
             parts[part] = self.alteration.apply(table, part, rows) if self.alteration else table
             self.step(call, parts[part], rows, [], number)
         return calls.with_parts(result, parts)
+
+    def read_list(self, call: Call) -> None:
+        """A list that was built in a loop is followed from its first fit or split. It cannot be altered."""
+        values = call.args[0]
+        new = isinstance(values, list) and not any(self.among([values]))
+        if new and len(values) >= FEWEST_ROWS and call.key.turn < MOST_TURNS:
+            frame = pd.DataFrame(index=range(len(values)))
+            self.step(call, values, self._number(call, (call.key, len(values)), frame, True), [], part=-1)
+
+    def _number(self, call: Call, identity: tuple, frame: pd.DataFrame, lost: bool) -> Ints:
+        """The same table has the same row numbers in every run, and each time that it is read."""
+        if identity not in self.memory.sources:
+            made = f"the table made in {self.program.places[call.key.operation]}"
+            name = identity[0] if isinstance(identity[0], str) else made
+            source = Source(name, self.memory.next_row, frame.copy(), lost, call.key.statement)
+            self.memory.sources[identity] = source
+            self.memory.next_row += len(frame)
+        return self.memory.sources[identity].rows
 
     def edit(self, call: Call) -> Any:
         """An assignment to a table, or a method with `inplace=True`."""
