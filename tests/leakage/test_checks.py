@@ -81,7 +81,7 @@ def test_two_leaks_do_not_hide_each_other():
 def test_a_pair_that_gives_the_target_away_only_together(paid):
     frame = table().assign(billed=np.exp(6 + 2 * NOISE))
     frame["paid"] = frame.assign(u=UNIFORM).eval(paid)
-    assert warned(frame) == {("target", "paid", "billed")}
+    assert warned(frame) == {("target", "paid", "billed"), ("target", "billed", "paid")}
     assert warned(frame, **audit(frame).repairs) == set()
 
 
@@ -274,3 +274,31 @@ def test_a_notebook_shows_a_row_for_each_finding_and_names_stay_text():
     page = findings._repr_html_()
     assert page.count("<tr>") == 1 + len(findings) > 2
     assert "&lt;b&gt;$x$" in page and "<b>" not in page and "drop=[" in page
+
+
+@pytest.mark.parametrize("name", ["rfstime", "survival_months", "days_to_discharge", "overtime", "lead_time"])
+def test_the_names_of_a_follow_up_time(name):
+    frame = table().assign(**{name: lambda t: 300 * UNIFORM * (1 - 0.5 * t.y)})
+    assert warned(frame) == (set() if name in ("overtime", "lead_time") else {("afterwards", name)})
+
+
+def test_coarse_measurements_may_tell_the_classes_as_petals_do():
+    frame = table((1 / 3, 1 / 3, 1 / 3))
+    petal = np.where(frame.y == 0, 0.2 + 0.05 * NOISE, 0.7 + 0.7 * frame.y + 0.22 * NOISE).round(1)
+    assert warned(frame.assign(petal=petal)) == set()
+
+
+def test_copies_that_cannot_move_a_small_tables_score_are_a_note():
+    few, more = (pd.concat([table()[:150], table()[:copies]], ignore_index=True) for copies in (4, 8))
+    assert (warned(few), warned(more)) == (set(), {("duplicate",)})
+
+
+def test_a_file_that_is_sorted_by_an_unnamed_key_of_uneven_sizes():
+    village = np.sort((60 * UNIFORM**2).astype(int))
+    assert warned(table().assign(v=village, a=NOISE[village])) == {("group", "v")}
+    assert warned(table().assign(v=village, a=village**2)) == set()
+
+
+def test_a_key_is_no_group_for_having_a_second_name():
+    dept = (30 * UNIFORM).astype(int)
+    assert warned(table().assign(dept_id=dept, dept=[f"d{each}" for each in dept])) == set()

@@ -24,7 +24,8 @@ _JOINED_KEYS = {
 _KEY_WORDS = _ID_WORDS | _NUMBER_WORDS | _OWNER_WORDS | _JOINED_KEYS
 _SURE_KEY_WORDS = _KEY_WORDS - _NUMBER_WORDS - {"group", "index", "row"}
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "year", "month", "week", "day", "period", "ts", "t"}
-_FOLLOW_UP_WORDS = {"survival", "surv", "follow", "followup", "futime", "survtime", "stime", "rtime", "dtime"}
+# Words for follow-up, and an abbreviation joined to "time", as in futime or rfstime but not overtime.
+_FOLLOW_UP = re.compile(r"surv(ival)?|follow(up)?|(fu|os|efs|surv|[^aeiouy]{1,3})time|[dpr]fs|tte")
 _DURATION_WORDS = {"time", "duration", "days", "weeks", "months"}
 _DURATION_FILLERS = {
     "n",
@@ -160,6 +161,9 @@ def is_duration(name: str, column: pd.Series) -> bool:
     """A number named like the length of the case itself: time, futime or survival_months, but not lead_time."""
     words = set(words_of(name))
     is_bare = bool(words & _DURATION_WORDS) and words <= _DURATION_WORDS | _DURATION_FILLERS
-    if not (is_numeric_dtype(column) and (is_bare or words & _FOLLOW_UP_WORDS)):
+    is_until_outcome = bool(words & _DURATION_WORDS and words & {"to", "until"} and words & _OUTCOME_WORDS)
+    if not (
+        is_numeric_dtype(column) and (is_bare or is_until_outcome or any(map(_FOLLOW_UP.fullmatch, words)))
+    ):
         return False
     return bool(column.nunique() > 20 and column.min() < 1e7)  # neither a visit's number nor a timestamp

@@ -44,7 +44,8 @@ def check_copies(table: Examples) -> Iterator[Finding]:
         f"{repeats.sum():,} of {n:,} rows repeat an earlier row's features: {exact:,} exactly and "
         f"{repeats.sum() - exact:,} nearly (data rows {original} and {copy}, for one). "
     )
-    if unlikely >= max(thresholds.FEWEST_COPIES, thresholds.COPIED_SHARE * n):
+    noise = thresholds.COPY_ERRORS * np.sqrt(n) / 2
+    if unlikely >= max(thresholds.FEWEST_COPIES, thresholds.COPIED_SHARE * n, noise):
         evidence += f"Chance does not explain {unlikely:,} of them."
         if can_keep_together(table, copies.family):
             repair = "Remove the copies before splitting, or keep each set of copies on one side."

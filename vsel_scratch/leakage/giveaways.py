@@ -85,11 +85,9 @@ def _searches(
 
 
 def _warning(columns: list[str], evidence: str, kind: str = "target") -> Finding:
-    """Of a pair, it is enough to leave out the first."""
+    """Of the first column. Any other gives the target away together with it."""
     name = columns[0]
-    which, one = ("it is", "it") if len(columns) == 1 else ("both are", f"one, say {name!r},")
-    ask = f"Only you can tell whether {which} known at the moment of prediction."
-    repair = f"{ask} If {one} is not, {how_to_drop(name)}"
+    repair = f"Only you can tell whether it is known at the moment of prediction. If it is not, {how_to_drop(name)}"
     return Finding(kind, WARNING, columns, evidence, repair, {"drop": name})
 
 
@@ -237,11 +235,13 @@ def _pairs(table: Examples, strengths: Strengths, dates: list[str]) -> Iterator[
         first, sign, second = list(formulas)[int(i)]
         stands_out = _error_ratio(alone, strength.mean, table) >= thresholds.PAIR_ERROR_RATIO
         if strength.mean >= thresholds.STRONG and stands_out:
-            yield _warning(
-                [first, second],
-                f"{first!r} and {second!r} are suspicious together: {first!r} {sign} {second!r} predicts the "
-                f"target with a strength of {strength.mean:.2f} {_SCALE}; the best single column has {alone:.2f}.",
+            evidence = (
+                f"{first!r} {sign} {second!r} predicts the target with a strength of {strength.mean:.2f} "
+                f"{_SCALE}; the best single column has {alone:.2f}."
             )
+            # Either may be the one that is known too late, or both.
+            for pair in ([first, second], [second, first]):
+                yield _warning(pair, f"{pair[0]!r} is suspicious: {evidence}")
 
 
 def _best_formulas(frame: pd.DataFrame, labels: Ints) -> Iterator[tuple[tuple[str, str, str], Floats]]:

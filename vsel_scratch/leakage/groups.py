@@ -56,6 +56,8 @@ def check_groups(table: Examples) -> Iterator[Finding]:
     points, owners = points_of(content)
     points, owner = within_class(points, table.labels), np.array(owners, dtype=object)
 
+    words = content[[name for name, column in content.items() if roles.is_text(column)]].nunique()
+
     @cache
     def copies() -> Copies:
         return find_copies(content, table.labels)
@@ -66,7 +68,7 @@ def check_groups(table: Examples) -> Iterator[Finding]:
         for other in known:
             counted = counted & _first_of(other, codes)
         keys = pd.factorize(key.values[counted], sort=not roles.is_text(key.values))[0]
-        others = owner != key.column
+        others = ~np.isin(owner, [key.column, *_synonyms(key, words)])
         if not _repeats_enough(key, keys):
             return None
         return _likeness(key, keys, points[np.ix_(counted, others)], owner[others], table.labels[counted])
@@ -139,6 +141,12 @@ def _possible_keys(name: str, column: pd.Series) -> Iterator[Key]:
     yield from (key for key in keys if _repeats_enough(key, key_codes(key.values)))
 
 
+def _synonyms(key: Key, words: pd.Series) -> list[str]:
+    """Rows of one dept_id agree in dept_name, which proves nothing. `words` counts each text column's values."""
+    ratio = words / key.values.nunique()
+    return list(words.index[ratio.between(thresholds.SYNONYM_VALUES, 1 / thresholds.SYNONYM_VALUES)])
+
+
 def _first_of(*codes: Ints) -> Bools:
     return np.asarray(~pd.DataFrame(dict(enumerate(codes))).duplicated())
 
@@ -165,10 +173,14 @@ def _is_named(name: str, n_keys: int) -> bool:
     )
 
 
+def _is_contiguous(keys: Ints) -> bool:
+    return bool(keys.max() + 1 >= thresholds.CONTIGUOUS * (1 + np.count_nonzero(np.diff(keys))))
+
+
 def _is_laid_out_as_key(key: Key, keys: Ints) -> bool:
     """Values with about as many rows each, which chance does not deal; or words whose rows stand together."""
     sizes = np.bincount(keys)
-    contiguous = len(sizes) >= thresholds.CONTIGUOUS * (1 + np.count_nonzero(np.diff(keys)))
+    contiguous = _is_contiguous(keys)
     even = sizes.var() < thresholds.EVEN_SIZES * (sizes.mean() - 1)
     if round(sizes.mean(), 1) < 2 or roles.named_like_time(key.name):
         return False
@@ -187,12 +199,14 @@ def _likeness(key: Key, keys: Ints, points: Floats, owners: np.ndarray, labels: 
     is_key = is_owner or _is_laid_out_as_key(key, keys)
     if is_key or roles.is_text(key.values):
         keys = np.random.default_rng(0).permutation(n_keys)[keys]
+    # The file may be sorted by a key or by a measurement, so that is a hint and no proof.
+    many, pairs, tests = n_keys >= thresholds.MANY_KEYS, len(keys) - n_keys, []
+    is_hinted = is_key or (many and _is_contiguous(keys) and not roles.named_like_time(key.name))
     least = thresholds.LIKENESS
     if is_owner:
         least = thresholds.LIKENESS_IF_NAMED
-    elif is_key or _is_named(key.name, n_keys):
+    elif is_hinted or _is_named(key.name, n_keys):
         least = thresholds.LIKENESS_IF_LAID_OUT
-    many, pairs, tests = n_keys >= thresholds.MANY_KEYS, len(keys) - n_keys, []
 
     classes, in_class = np.unique(labels), 0.0
     if len(classes) > 1 and n_keys > thresholds.KEYS_PER_CLASS * len(classes):
@@ -201,13 +215,13 @@ def _likeness(key: Key, keys: Ints, points: Floats, owners: np.ndarray, labels: 
         in_class = (across - inside).sum() / max(across.sum(), 2 * one_hot.var(axis=0).sum())
         if is_key or (many and len(keys) <= thresholds.SMALL_GROUP * n_keys):
             tests.append((in_class, "class", least if is_key else thresholds.LIKENESS_IN_CLASS))
-    if not (is_key or (many and in_class > thresholds.CLASS_LIKENESS_TOO)):
+    if not (is_hinted or (many and in_class > thresholds.CLASS_LIKENESS_TOO)):
         return None
 
     inside, across = _distances_by_key(keys, points)
     if across.sum() > 1e-9:
         tests.append((1 - inside.sum() / across.sum(), "the other columns", least))
-    if is_key and many and pairs >= thresholds.FEWEST_PAIRS and (varies := across > 0.1).any():
+    if is_hinted and many and pairs >= thresholds.FEWEST_PAIRS and (varies := across > 0.1).any():
         each = 1 - inside[varies] / across[varies]
         tests.append((each.max(), repr(owners[varies][each.argmax()]), thresholds.LIKENESS_IN_ONE_COLUMN))
 

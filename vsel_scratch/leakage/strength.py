@@ -76,7 +76,7 @@ def strength_of(column: pd.Series, labels: Ints, groups: Ints) -> Strength:
         ]
     ).clip(0, 1)
     reading = READINGS[strengths.mean(axis=1).round(2).argmax()]
-    is_usual = (counts > counts.sum(axis=0) / 2).any()  # for most of some class; "missing" counts too
+    is_usual = (counts > thresholds.USUAL_SHARE * counts.sum(axis=0)).any()  # "missing" is a value too
     is_measurement = bool(ordered and len(levels) > thresholds.MANY_VALUES and not is_usual)
     return Strength(
         strengths.max(axis=0), reading, is_measurement, max(_determined(counts), _determined(presence))

@@ -7,6 +7,7 @@ STRONG = 0.8  # a column this strong is a note, or a warning if it stands out
 # A measurement, which is a number with many values and no usual one, is more often strong and honest.
 MEASUREMENT_STRENGTH = 0.95  # so it must be this strong to stand out
 MANY_VALUES = 20
+USUAL_SHARE = 0.9  # of a class; a value that is so common there is a usual one
 # Honest columns can be strong too, but then the task is easy, and others follow closely.
 MOST_LEADERS = 3  # so many strong columns may stand out together...
 LEAD = 0.3  # ...if the next one is this much weaker
@@ -49,10 +50,12 @@ REPEATED_NUMBERS, REPEATED_WORDS, REPEATED_IF_NAMED = 0.5, 0.25, 0.1
 LARGEST_GROUP = 1 / 3  # of the rows
 EVEN_SIZES = 0.4  # the variance of the groups' sizes, as a share of what chance would give
 CONTIGUOUS = 0.9  # the number of values, as a share of the number of runs that they form in the file
+SYNONYM_VALUES = 0.8  # a text column with this many values for each of a key's may be its other name
 FEWEST_GROUPS = 5  # that a repair may leave to split by
 
 # Copied rows.
 COPIED_SHARE = 0.02  # of the rows; fewer copies can move a score very little
+COPY_ERRORS = 1  # and so can fewer than this many standard errors of an accuracy, counted in rows
 FEWEST_COPIES = 3
 CHANCE_COPIES = 0.05  # equal rows are chance if independent columns would give a row more copies than this
 RARE_AGREEMENT = 0.03  # a column is fine-grained if two random rows agree in it less often than this
