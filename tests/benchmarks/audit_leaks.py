@@ -30,9 +30,8 @@ Planted = tuple[Examples, pd.DataFrame | None]
 
 
 def take(table: Examples, rows: np.ndarray) -> Examples:
-    return replace(
-        table, features=table.features.iloc[rows].reset_index(drop=True), labels=table.labels[rows]
-    )
+    part = table.part(rows)
+    return replace(part, features=part.features.reset_index(drop=True))
 
 
 def add(table: Examples, values: object) -> Planted:
