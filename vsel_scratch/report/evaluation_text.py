@@ -30,8 +30,9 @@ def _scores(summary: dict[str, Any]) -> list[str]:
     tested = (
         f" ({summary['tested_rows']:,} of them tested)" if summary["tested_rows"] < summary["rows"] else ""
     )
+    n = len(summary["features"])
     lines = [
-        f"Predicting {summary['target']!r} from {len(summary['features'])} features: {summary['rows']:,} rows"
+        f"Predicting {summary['target']!r} from {n} feature{'s' * (n != 1)}: {summary['rows']:,} rows"
         f"{tested}, {len(summary['classes'])} classes, {summary['folds']} {summary['split']} folds",
         "",
         f"{'':19} mean   95% interval     logistic regression   majority baseline",
