@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import psutil
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from vsel_scratch.cores import available_cores
 from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.datasets.pipeline import MAX_ENCODED_CELLS
 from vsel_scratch.datasets.roles import is_text
 from vsel_scratch.errors import InputError, whole_number
+from vsel_scratch.progress import progress_bar
 
 _BYTES_A_CELL = 40  # of the encoded table: a fold holds several copies of it at its peak
 
@@ -26,14 +26,14 @@ def run_folds(tasks: Sequence[Callable[[], Result]], examples: Examples, jobs: i
         raise InputError(f"jobs must be at least 1, or None for every core; got {jobs}")
     jobs = min(int(jobs or available_cores()), len(tasks))
     jobs = jobs if jobs == 1 else min(jobs, _folds_that_fit(examples))
-    progress = {"total": len(tasks), "desc": "Folds", "delay": 2, "leave": False}
+    progress = {"total": len(tasks), "desc": "Folds", "delay": 2}
     # BLAS rounds differently on several threads, and no result may depend on the number of cores.
     with threadpool_limits(1, "blas"):
         if jobs == 1:
-            return [task() for task in tqdm(tasks, **progress)]
+            return [task() for task in progress_bar(tasks, **progress)]
         with ThreadPool(jobs) as pool:
             pending = [pool.apply_async(copy_context().run, [task]) for task in tasks]
-            return [result.get() for result in tqdm(pending, **progress)]
+            return [result.get() for result in progress_bar(pending, **progress)]
 
 
 def _folds_that_fit(examples: Examples) -> int:

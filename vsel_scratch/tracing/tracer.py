@@ -9,9 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from vsel_scratch.errors import InputError
+from vsel_scratch.progress import progress_bar
 from vsel_scratch.running.child import report_progress
 from vsel_scratch.running.exports import programs_in, read_export
 from vsel_scratch.running.notebook import read_cells
@@ -66,7 +65,7 @@ def trace(
 
     with (
         tempfile.TemporaryDirectory(prefix="vsel-trace-", ignore_cleanup_errors=True) as scratch,
-        tqdm(desc=path.name, unit=" statements", leave=False, disable=None if progress else True) as bar,
+        progress_bar(desc=path.name, unit=" statements", disable=None if progress else True) as bar,
     ):
         try:
             with GuardedProcess(
@@ -118,7 +117,7 @@ def trace_submissions(
                     Trace(student, cause="It holds no notebook or script.", cure="Ask for it again.")
                 )
         options: dict[str, Any] = {"allow_network": allow_network, "timeout": timeout, "memory": memory}
-        for name, folder, path in tqdm(jobs, unit=" notebooks", leave=False, disable=None):
+        for name, folder, path in progress_bar(jobs, unit=" notebooks", disable=None):
             try:
                 traces.append(replace(trace(path, data=[folder, *data], **options), file=name))
             except InputError as error:
