@@ -191,16 +191,17 @@ def node(place: tuple, text: str, colour: str) -> None:
     )
 
 
+PLUM = "#7A2860"  # for all that goes backwards
 plt.figure(figsize=(7.5, 2.3))
 for i, name in enumerate(["w1", "z", "a", "out", "L"]):
     node((i, 1), f"{name}\n{values[i]:g}", "C0")
-    node((i, 0), f"by_{name}\n{slopes[i]:g}", "C1")
+    node((i, 0), f"by_{name}\n{slopes[i]:g}", PLUM)
 steps = ("× x, + b", "× x"), ("ReLU", "× [z > 0]"), ("× w2", "× w2"), ("½ (out − 1)²", "× (out − 1)")
 for i, (forwards, backwards) in enumerate(steps):
     arrow((i, 1), (i + 1, 1), forwards, "C0", rise=0.17, gap=22)
-    arrow((i + 1, 0), (i, 0), backwards, "C1", rise=0.17, gap=22)
+    arrow((i + 1, 0), (i, 0), backwards, PLUM, rise=0.17, gap=22)
 plt.text(-0.25, 1.48, "Forwards: the values", color="C0", weight="bold")
-plt.text(4.25, -0.55, "Backwards: the slopes of the loss", color="C1", weight="bold", ha="right")
+plt.text(4.25, -0.55, "Backwards: the slopes of the loss", color=PLUM, weight="bold", ha="right")
 plt.gca().set(xlim=(-0.3, 4.3), ylim=(-0.6, 1.65))
 plt.axis("off")
 show(
@@ -241,13 +242,13 @@ for panel, title in enumerate(["A weight has one route to the loss", "An input h
         node((0, height), f"in {i}", "grey")
         for j in range(3):
             on_route = i == 0 and (j == 0 or panel == 1)
-            colour = "C1" if on_route else "lightgrey"
+            colour = PLUM if on_route else "lightgrey"
             arrow((1, 1 - j), (0, height), f"W[0, {j}]" * on_route, colour, gap=17)
             if i == 0:
                 node((1, 1 - j), f"z {j}", "grey")
                 arrow((2, 0), (1, 1 - j), f"δ[{j}]" * on_route, colour, gap=17)
     rule = ["by_W[0, 0] = in[0] δ[0]", "by_in[0] = W[0, 0] δ[0] + W[0, 1] δ[1] + W[0, 2] δ[2]"][panel]
-    plt.text(1, -1.7, rule, color="C1", ha="center")
+    plt.text(1, -1.7, rule, color=PLUM, ha="center")
 show(
     "A layer of two inputs and three units, twice. On the left, one route leads back from the loss to a weight. On "
     "the right, three routes lead back to one input, and their slopes are added."

@@ -14,7 +14,7 @@
 # - do this course's splits, steps and searches with scikit-learn;
 # - recognise each leak as it looks in a real notebook;
 # - say what `early_stopping=True` does, and what it costs;
-# - test a project of your own for leaks.
+# - find the leaking lines in a notebook of your own.
 #
 # You wrote the splits and steps yourself in order to understand them. At work you will use a library, most likely this
 # one. It has our parts under other names. It will also run every leak that you have met, and return a fine score.
@@ -25,7 +25,7 @@
 # | Stratified splits | `kfold`, `hold_out` | `StratifiedKFold`, `train_test_split` with `stratify=y` |
 # | Groups | `group_folds` | `GroupKFold`, `StratifiedGroupKFold` |
 # | Time | `time_splits` | `TimeSeriesSplit` |
-# | The network | `MLP` and `Run` | `MLPClassifier` |
+# | The network | `MLP` and `Run`, or `vs.Classifier` | `MLPClassifier` |
 #
 # ## A pipeline is our loop
 #
@@ -37,6 +37,8 @@
 
 # %%
 import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import fill
 
 import numpy as np
@@ -288,10 +290,57 @@ assert by_loss - by_accuracy > abs(plain - by_loss) and plain > keyword + 0.02
 # Accuracy changes only when a row changes sides, and there are 25 validation rows. It can stand still for ten epochs
 # while the network is learning well. The loss responds to every step.
 #
-# ## Test your own project
+# One table can mislead, so we made the same three changes on all 40 of the study's tables that have under 5,000 rows.
+# Here is the mean change in test accuracy, in points, with a 95% interval over the tables.
+#
+# | Change | All 40 tables | The 14 under 500 rows |
+# |---|--:|--:|
+# | 1. Hold out a tenth | −0.2 (−0.6 to +0.1) | −0.4 (−1.2 to +0.3) |
+# | 2. Stop on its loss | +0.3 (−0.2 to +0.8) | +0.4 (−0.7 to +1.5) |
+# | 3. Stop on its accuracy instead | **−4.6** (−6.2 to −2.9) | **−8.6** (−12.4 to −4.8) |
+# | All three: `early_stopping=True` | −4.5 (−6.4 to −2.6) | −8.6 (−13.1 to −4.1) |
+#
+# So on these tables **the criterion accounts for the whole cost**. It does its harm in two ways. If the loss still
+# decides when to halt, and accuracy only picks the epoch to keep, 2.0 points are lost (1.2 to 2.8). Letting accuracy
+# halt the run as well loses another 2.6 (1.6 to 3.6). More patience repairs only the second part. With a patience of
+# 50, which is `n_iter_no_change=50`, the keyword still costs 2.4 points (1.2 to 3.7). Large tables suffer less: on the
+# seven with 2,000 rows or more, the criterion costs 1.6 points (0.1 to 3.0).
+#
+# Notice too that stopping on the loss gained no clear accuracy here. It did keep a much earlier epoch: typically the
+# 60th, where the run without early stopping uses all 200.
+#
+# <details><summary>How this was measured</summary>
+#
+# By stratified 5-fold cross-validation of each table, with scaled columns and the default settings of scikit-learn
+# 1.9.1. Changes 2 and 3 are played over the same recorded run, so they differ in nothing else. Another learning rate or
+# network would give other figures. In a clone, `python tests/benchmarks/sklearn_early_stopping.py DATA_DIR` repeats it
+# in about seven minutes. `DATA_DIR` is a folder that holds the study's tables,
+# [as for `--data-dir`](../docs/study.md#your-own-tables).
+# </details>
+#
+# ## Our network as a scikit-learn model
+#
+# `MLPClassifier` has no option to watch the loss. `vs.Classifier` is the package's network with scikit-learn's `fit`
+# and `predict`, and it watches the loss by default. It fills gaps and scales by itself, inside each `fit`. If you give
+# `fit` some `groups=` or `times=`, its validation rows respect them.
+
+# %%
+accuracies = cross_val_score(vs.Classifier(), table.numeric, y, cv=vs.Splitter().cv(5))
+print(f"Accuracy {accuracies.mean():.2f}, where chance is {np.bincount(y).max() / len(y):.2f}")
+
+listener = vs.Classifier().fit(sounds, vowel, groups=speaker)
+held_out = set(speaker.iloc[listener.fit_.validation])
+print(f"On the vowels it keeps epoch {listener.epoch_}, chosen on the speakers {sorted(held_out)}")
+assert accuracies.mean() > 0.85 and speaker.isin(held_out).sum() == len(listener.fit_.validation)
+
+# %% [markdown]
+# Its width, optimiser and patience differ from `MLPClassifier`'s too, so a comparison of the two would not isolate the
+# criterion.
+#
+# ## Test a function, and its table
 #
 # Reading finds the leaks that you think of. `assert_no_leak` tests code in any library: it alters what the code must
-# not learn from, and watches whether the answers move. To use it on a notebook of your own:
+# not learn from, and watches whether the answers move. To use it in your own tests:
 #
 # 1. Gather every cell from the raw table to the predictions into one function, `f(x, y, train, test)`. `x` may be a
 #    DataFrame. The test cannot see what was done to it beforehand, so start from the raw one.
@@ -333,7 +382,7 @@ assert leaking == [first_draft]
 # often cheap. Close it anyway: that takes less time than proving it harmless.
 #
 # A pass says nothing about leaks in the *table*: copies, groups, or a column that gives the target away. For those
-# there is the audit. With your own file in place of ours, these two tests are a good start to any project.
+# there is the audit. `vs.evaluate` runs it for you, and you can also call it alone.
 
 # %%
 findings = vs.audit(vowels, target="vowel", measure=False)
@@ -342,6 +391,52 @@ print("\nIts advice:", findings.repairs)
 assert findings.repairs == {"group": "speaker"}
 
 # %% [markdown]
+# ## Trace your own project
+#
+# Few projects are one tidy function, and rewriting a notebook as one often removes the leak by accident. `vs.trace`
+# takes the notebook or script as it is. It runs the code, and follows the rows into every `fit` and `predict`. Then it
+# runs it again with altered test rows, as `assert_no_leak` does, and names the first line whose result changes.
+#
+# > **Predict before you run.** This script has two leaks. Which lines are they on?
+
+# %%
+script = """\
+from sklearn.datasets import load_breast_cancer
+from sklearn.model_selection import train_test_split
+from sklearn.neighbors import KNeighborsClassifier
+
+x, y = load_breast_cancer(return_X_y=True)
+x = (x - x.mean(axis=0)) / x.std(axis=0)
+x_train, x_test, y_train, y_test = train_test_split(x, y, random_state=0)
+models = [KNeighborsClassifier(k).fit(x_train, y_train) for k in (1, 5, 15)]
+best = max(models, key=lambda model: model.score(x_test, y_test))
+print("Test accuracy:", best.score(x_test, y_test))
+"""
+with TemporaryDirectory() as folder:
+    Path(folder, "project.py").write_text(script, encoding="utf-8")
+    traced = vs.trace(Path(folder, "project.py"))
+print(traced)
+assert {(found.kind, found.line) for found in traced.findings} == {("preprocessing", 6), ("test_reuse", 9)}
+
+# %% [markdown]
+# Now take a notebook of your own, such as one from an earlier course. Save it, and give its path below. In a terminal,
+# the same is `vsel trace my_project.ipynb`. Tracing **runs the code**, several times and on copies of its data files,
+# so trace only what you would run anyway.
+
+# %%
+my_project = ""  # such as "../other-course/analysis.ipynb"
+if my_project:
+    print(vs.trace(my_project))
+
+# %% [markdown]
+# | Verdict | What to do |
+# |---|---|
+# | `leak` | Repair the first finding, trace again, and see how far your score has moved |
+# | `none found` | Read what was followed. A choice that you made by eye and typed in cannot be seen |
+# | `cannot tell` | The code did not reach a fit and a prediction. The message says why, and what to try |
+#
+# Whatever the verdict, one question is still yours: would each column be known at the moment of prediction?
+#
 # ## Questions
 #
 # <details><summary>Everything is in one Pipeline, inside cross_val_score. Which leaks are still possible?</summary>
@@ -372,9 +467,10 @@ assert findings.repairs == {"group": "speaker"}
 # %% [markdown]
 # ## Summary
 #
-# Put every fitted step in the pipeline, choose the splitter yourself, cross-validate the search, and test the result.
-# See [your own table](../docs/your-data.md) for mixing the two libraries, and [finding leaks](../docs/audit.md) for
-# what the tests can and cannot see.
+# Put every fitted step in the pipeline, choose the splitter yourself, cross-validate the search, and trace the result.
+# Never take a `max` over test scores, and stop early on a loss rather than on accuracy.
+# See [the Python library](../docs/python.md) for mixing the two libraries. The pages on [the audit](../docs/audit.md)
+# and on [tracing](../docs/trace.md) say what each can and cannot see.
 #
 # ## Further reading
 #
