@@ -206,6 +206,7 @@ SPLIT
 SCORE""",
     "one file read twice": """
 test = pd.read_csv("patients.csv")  # leak: trained_on_test
+cross_val_score(GaussianNB(), df[["a"]], df.y, cv=2)
 GaussianNB().fit(df[["a"]], df.y).score(test[["a"]], test.y)""",
     "a scaler fitted again": """
 XY
@@ -243,6 +244,19 @@ class Project:
 project = Project()
 project.train(df.drop(columns="y"), df.y)
 project.score()""",
+    "an epoch chosen inside fit": """
+class Stops:
+    def fit(self, X, y, eval_set):
+        self.cut = max((-9, 0.6, 9), key=lambda cut: np.mean((eval_set[0].a > cut) == eval_set[1]))
+    def predict(self, X):
+        return np.array(X.a > self.cut)
+    def score(self, X, y):
+        return float(np.mean(self.predict(X) == y))
+XY
+SPLIT
+model = Stops()
+model.fit(X_train, y_train, eval_set=(X_test, y_test))  # leak: test_reuse
+model.score(X_test, y_test)""",
     "the best depth": """
 XY
 SPLIT

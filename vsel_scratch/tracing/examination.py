@@ -59,7 +59,9 @@ def examine(
     for each in distinct:
         trace.add([*observed.resampling(each, sources), *observed.refitted_transformers(each)])
     for group in groups[:MOST_TEST_SETS]:
-        trace.add(audited.copies(group[0], sources))
+        trace.add(
+            audited.copies(min(group, key=lambda each: (each.is_cross_validation, each.event.time)), sources)
+        )
     early = [pair for each in distinct for pair in observed.early_transformers(each)]
     so_far = copy(trace)
     so_far.add(finding for _, finding in early)

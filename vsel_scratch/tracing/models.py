@@ -172,6 +172,8 @@ class Models:
                     new = other_labels(pd.Series(np.ravel(labels)), np.isin(rows, self.altered))
                     call.args[i] = new.to_numpy().reshape(np.shape(labels))
         result = call.make()
+        if method and len(prediction.fit.other_rows) and hasattr(call.owner, "predict"):
+            predicted = [call.owner.predict(call.tables[0][0])]  # to see whether it stopped at another epoch
         scoring = Scoring(
             *self.tables.event(call), call.name, prediction, fingerprint(predicted[0]) if predicted else None
         )

@@ -18,6 +18,7 @@ def trained_on_test(
     """A score on rows that the model was trained on, unless it is a training score beside a test score."""
     honest = {each.fit for each in evaluations if each.scorings and len(each.test) == len(each.predicted)}
     tests = list({each.test.tobytes(): each.test for each in final if each.scorings}.values())[-20:]
+    no_test = all(each.is_cross_validation for each in final)
     only_score = all_ran and not any(each.is_held_out for each in evaluations)
     for each in evaluations:
         scored, shared = len(each.predicted), len(each.predicted) - len(each.test)
@@ -32,7 +33,7 @@ def trained_on_test(
         overlaps = 0.05 <= scored / len(each.train) <= 0.5 or (each in final and shared > 0.01 * scored)
         if overlaps or any(share_in(each.train, test) >= NEARLY_ALL for test in tests):
             yield Finding.at(each.fit.place, "trained_on_test", evidence)
-        elif each.is_of_training_rows and not final and reads and set(reads).isdisjoint(each.training_steps):
+        elif each.is_of_training_rows and no_test and reads and set(reads).isdisjoint(each.training_steps):
             yield Finding.at(
                 reads[0].place, "trained_on_test", f"This reads the training rows again. {evidence}"
             )

@@ -25,7 +25,7 @@ from vsel_scratch.tracing.calls import Call
 from vsel_scratch.tracing.models import Models
 from vsel_scratch.tracing.record import Choice, Fit, Key, Record
 from vsel_scratch.tracing.rows import PANDAS
-from vsel_scratch.tracing.surroundings import any_answer, is_plot, random_state_kept
+from vsel_scratch.tracing.surroundings import any_answer, is_plot, random_state_kept, seed_frameworks
 from vsel_scratch.tracing.tables import Memory, Tables
 
 OPERATIONS: dict[str, Any] = {**vars(operator), "getattr": getattr, "setattr": setattr}
@@ -76,6 +76,8 @@ class Recorder:
         try:
             with random_state_kept() if imports else nullcontext():
                 statement.run(self.namespace)
+            if imports:
+                seed_frameworks()
         except Exception as error:
             self._note_failure(error)
 

@@ -215,6 +215,14 @@ def random_state_kept() -> Iterator[None]:
         np.random.set_state(states[1])  # noqa: NPY002
 
 
+def seed_frameworks() -> None:
+    """These have generators of their own, which exist only once they are imported."""
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(0)
+    if "tensorflow" in sys.modules:
+        sys.modules["tensorflow"].random.set_seed(0)
+
+
 def is_plot(name: str, module: str, unused: bool) -> bool:
     """Whether a call only draws. Matplotlib's results are often unpacked, so those that are used are made."""
     draws = any(f"{module}.".startswith(f"{each}.") for each in PLOTTING)
