@@ -15,8 +15,8 @@ def three_way_split(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Split the row numbers 0 to n - 1 at random into (train, validation, test).
 
-    The test set takes `test_share` of all rows, and the validation set `validation_share` of the rest.
-    Round as you like. The same seed must give the same split.
+    The test set takes `test_share` of all rows, and the validation set `validation_share` of
+    the rest. Round as you like. The same seed must give the same split.
     """
     order = np.random.default_rng(seed).permutation(n)
     test, rest = np.split(order, [round(test_share * n)])
@@ -44,11 +44,12 @@ def min_max_scale(x_train: np.ndarray, x_other: np.ndarray) -> tuple[np.ndarray,
 
 # %%
 def standardise(x: np.ndarray, train: np.ndarray) -> np.ndarray:
-    """All the rows of x (n, d) as z-scores, by the mean and deviation of the rows numbered in `train`.
+    """All the rows of x (n, d) as z-scores, by the mean and deviation of the rows numbered in
+    `train`.
 
-    The deviation is the population's: it divides by the number of rows, as np.std does. A column that is
-    constant in training has its value subtracted, and is divided by 1. Every other column is scaled, however
-    small its numbers. Leave x as you found it.
+    The deviation is the population's: it divides by the number of rows, as np.std does. A
+    column that is constant in training has its value subtracted, and is divided by 1. Every
+    other column is scaled, however small its numbers. Leave x as you found it.
     """
     seen = x[train]
     constant = np.ptp(seen, axis=0) == 0
@@ -66,10 +67,11 @@ def standardise(x: np.ndarray, train: np.ndarray) -> np.ndarray:
 def choose_degree(
     x: np.ndarray, y: np.ndarray, train: np.ndarray, validation: np.ndarray, test: np.ndarray, degrees: list
 ) -> tuple[int, float]:
-    """Which of `degrees` to use for a polynomial from x (n,) to y (n,), and the error to report for it.
+    """Which of `degrees` to use for a polynomial from x (n,) to y (n,), and the error to report
+    for it.
 
-    Fit by least squares, and judge by the mean squared error. Give each of the three sets of row numbers its
-    own job and no other: in particular, do not fit again after choosing.
+    Fit by least squares, and judge by the mean squared error. Give each of the three sets of
+    row numbers its own job and no other: in particular, do not fit again after choosing.
     """
     fits = {degree: np.polyfit(x[train], y[train], degree) for degree in degrees}
 

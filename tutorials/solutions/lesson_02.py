@@ -16,7 +16,9 @@ from vsel_scratch.course.pieces import Layers, Loss
 
 # %%
 def row_losses(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each row's cross-entropy, (n,), from logits (n, K). It must be right for logits in the thousands."""
+    """Each row's cross-entropy, (n,), from logits (n, K). It must be right for logits in the
+    thousands.
+    """
     shifted = logits - logits.max(axis=1, keepdims=True)
     return np.log(np.exp(shifted).sum(axis=1)) - shifted[np.arange(len(labels)), labels]
 
@@ -44,10 +46,11 @@ def tanh_backprop(
 
 # %%
 def new_network(sizes: Sequence[int], rng: np.random.Generator) -> Layers:
-    """A pair (w, b) for each layer, where `sizes` is (features, any number of hidden widths, classes).
+    """A pair (w, b) for each layer, where `sizes` is (features, any number of hidden widths,
+    classes).
 
-    A layer with m inputs and k outputs has w (m, k) and b (k,). Draw every entry of both from `rng`, uniformly
-    between -1/√m and 1/√m.
+    A layer with m inputs and k outputs has w (m, k) and b (k,). Draw every entry of both from
+    `rng`, uniformly between -1/√m and 1/√m.
     """
     layers = []
     for i, outputs in enumerate(sizes[1:]):
@@ -58,7 +61,9 @@ def new_network(sizes: Sequence[int], rng: np.random.Generator) -> Layers:
 
 # %%
 def logits_of(layers: Layers, x: np.ndarray) -> np.ndarray:
-    """The logits (n, K) for the rows x (n, d). A ReLU follows every layer but the last, which may be the only one."""
+    """The logits (n, K) for the rows x (n, d). A ReLU follows every layer but the last, which
+    may be the only one.
+    """
     w, b = layers[-1]
     return _inputs_of(layers, x)[-1] @ w + b
 
@@ -84,9 +89,11 @@ def ce_loss(logits: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
 
 # %%
 def gradients_of(layers: Layers, x: np.ndarray, labels: np.ndarray, loss: Loss) -> Layers:
-    """The gradient of `loss` in each layer's (w, b), by backprop: a list that is shaped like `layers`.
+    """The gradient of `loss` in each layer's (w, b), by backprop: a list that is shaped like
+    `layers`.
 
-    `loss(logits, labels)` returns the mean loss and its gradient in the logits. Leave `layers` as you found it.
+    `loss(logits, labels)` returns the mean loss and its gradient in the logits. Leave `layers`
+    as you found it.
     """
     delta = loss(logits_of(layers, x), labels)[1]
     gradients = []

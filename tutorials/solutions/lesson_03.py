@@ -16,7 +16,9 @@ from vsel_scratch.course.pieces import Layers, Loss
 
 # %%
 def numerical_gradient(f: Callable[[np.ndarray], float], w: np.ndarray, step: float = 1e-5) -> np.ndarray:
-    """The gradient of f(w) by central differences of `step`, in the shape of w. Leave w as you found it."""
+    """The gradient of f(w) by central differences of `step`, in the shape of w. Leave w as you
+    found it.
+    """
     slopes = np.empty(w.shape)
     for index in np.ndindex(w.shape):
         nudge = np.zeros(w.shape)
@@ -27,7 +29,9 @@ def numerical_gradient(f: Callable[[np.ndarray], float], w: np.ndarray, step: fl
 
 # %%
 def is_right(f: Callable[[np.ndarray], float], w: np.ndarray, gradient: np.ndarray) -> bool:
-    """Whether `gradient` is f's gradient at w. f is smooth, but its values may be huge, tiny or all 0."""
+    """Whether `gradient` is f's gradient at w. f is smooth, but its values may be huge, tiny or
+    all 0.
+    """
     return bool(_relative_error(numerical_gradient(f, w), gradient) < 1e-6)
 
 
@@ -47,11 +51,12 @@ def _relative_error(a: np.ndarray, b: np.ndarray) -> float:
 def gradient_errors(
     layers: Layers, x: np.ndarray, labels: np.ndarray, loss: Loss, gradients: Layers
 ) -> list[tuple[float, float]]:
-    """How wrong `gradients` is: for each layer, the relative errors (in w, in b) against central differences.
+    """How wrong `gradients` is: for each layer, the relative errors (in w, in b) against
+    central differences.
 
-    The function is `loss(logits, labels)[0]`, of the network's logits for x. Trust nothing but its values. Use the
-    lesson's step and its relative error; two gradients that are both all 0 have an error of 0. Leave `layers` as
-    you found it.
+    The function is `loss(logits, labels)[0]`, of the network's logits for x. Trust nothing but
+    its values. Use the lesson's step and its relative error; two gradients that are both all 0
+    have an error of 0. Leave `layers` as you found it.
     """
 
     def error(layer: int, part: int) -> float:
@@ -96,7 +101,9 @@ def faulty_gradients(layers: Layers, x: np.ndarray, labels: np.ndarray) -> Layer
 
 # %%
 def mended_gradients(layers: Layers, x: np.ndarray, labels: np.ndarray) -> Layers:
-    """What `faulty_gradients` should return: the gradient of `shortcut_loss` in each layer's (w, b), by backprop."""
+    """What `faulty_gradients` should return: the gradient of `shortcut_loss` in each layer's
+    (w, b), by backprop.
+    """
     (w1, b1), (w2, b2), (w3, b3) = layers
     a = np.maximum(x @ w1 + b1, 0)
     branch = np.maximum(a @ w2 + b2, 0)

@@ -41,7 +41,9 @@ def brier(logits: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
 
 # %%
 def poly1_loss(logits: np.ndarray, labels: np.ndarray, epsilon: float = 1.0) -> tuple[float, np.ndarray]:
-    """The mean of -log p_y + epsilon (1 - p_y), and its gradient in the logits. Logits may be in the thousands."""
+    """The mean of -log p_y + epsilon (1 - p_y), and its gradient in the logits. Logits may be
+    in the thousands.
+    """
     value, gradient = ce_loss(logits, labels)
     p_y = _probabilities(logits)[np.arange(len(labels)), labels]
     return value + epsilon * (1 - p_y).mean(), (1 + epsilon * p_y)[:, None] * gradient
@@ -56,8 +58,8 @@ def _probabilities(logits: np.ndarray) -> np.ndarray:
 def c_loss(logits: np.ndarray, labels: np.ndarray, sigma: float = 0.5) -> tuple[float, np.ndarray]:
     """The study's C-Loss, and its gradient in the logits. Logits may be in the thousands.
 
-    It is the mean over rows of the sum over classes of 1 - exp(-(p_k - t_k)² / (2 sigma²)), where the target t_k is
-    +1 for the true class and -1 for every other.
+    It is the mean over rows of the sum over classes of 1 - exp(-(p_k - t_k)² / (2 sigma²)),
+    where the target t_k is +1 for the true class and -1 for every other.
     """
     n, n_classes = logits.shape
     p = _probabilities(logits)
@@ -78,10 +80,11 @@ def c_loss(logits: np.ndarray, labels: np.ndarray, sigma: float = 0.5) -> tuple[
 
 # %%
 def forgiving_loss(logits: np.ndarray, labels: np.ndarray, mixups: np.ndarray) -> tuple[float, np.ndarray]:
-    """The mean of -log (the probability that a row is given the label that it has), and its gradient in the logits.
+    """The mean of -log (the probability that a row is given the label that it has), and its
+    gradient in the logits.
 
-    A row is truly of class j with the softmax's probability p_j. A row of class j is labelled k with probability
-    mixups[j, k], so each row of `mixups` (K, K) sums to 1.
+    A row is truly of class j with the softmax's probability p_j. A row of class j is labelled k
+    with probability mixups[j, k], so each row of `mixups` (K, K) sums to 1.
     """
     p = softmax(logits)
     given_class = mixups[:, labels].T

@@ -28,8 +28,8 @@ def sgd_epoch(
 ) -> np.ndarray:
     """The weights after one epoch over n rows, shuffled with `rng`.
 
-    `gradient(w, batch)` takes the current weights and a batch's row numbers. It returns the *sum* of those
-    rows' gradients, and you step by their mean.
+    `gradient(w, batch)` takes the current weights and a batch's row numbers. It returns the
+    *sum* of those rows' gradients, and you step by their mean.
     """
     order = rng.permutation(n)
     for first in range(0, n, batch_size):
@@ -72,10 +72,11 @@ def train_epoch(
     rate: float,
     batch_size: int,
 ) -> Layers:
-    """The network after one epoch of SGD on `loss`, as new arrays: leave `layers` as you found it.
+    """The network after one epoch of SGD on `loss`, as new arrays: leave `layers` as you found
+    it.
 
-    Visit the rows numbered in `order`, in that order, `batch_size` at a time; the last batch may be short.
-    `order` need not list every row of x.
+    Visit the rows numbered in `order`, in that order, `batch_size` at a time; the last batch
+    may be short. `order` need not list every row of x.
     """
     for start in range(0, len(order), batch_size):
         rows = order[start : start + batch_size]
@@ -98,10 +99,11 @@ def compiled_epoch(
     rate: float,
     batch_size: int,
 ) -> None:
-    """The twin of `train_epoch` for one hidden layer and Poly-1 with any epsilon. With 0, that is cross-entropy.
+    """The twin of `train_epoch` for one hidden layer and Poly-1 with any epsilon. With 0, that
+    is cross-entropy.
 
-    It changes w1, b1, w2 and b2 in place, and returns nothing. Logits may be in the thousands. Leave the
-    decorator on, and put it on any function of yours that this one calls.
+    It changes w1, b1, w2 and b2 in place, and returns nothing. Logits may be in the thousands.
+    Leave the decorator on, and put it on any function of yours that this one calls.
     """
     for first in range(0, len(order), batch_size):
         batch = order[first : first + batch_size]
@@ -154,9 +156,10 @@ def _descend(w: np.ndarray, b: np.ndarray, inputs: np.ndarray, delta: np.ndarray
 def trained_network(x: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> Layers:
     """A network, trained on x (n, d) and labels (n,), that gets at least 90% of new rows right.
 
-    The tables have about 400 rows, 2 to 6 scaled columns and 2 to 4 classes, numbered from 0. The classes hardly
-    overlap, but no straight line parts them: they lie in rings, or each in two opposite clumps. The rows may be
-    sorted by class. Take all randomness from `rng`, and no more than a few seconds.
+    The tables have about 400 rows, 2 to 6 scaled columns and 2 to 4 classes, numbered from 0.
+    The classes hardly overlap, but no straight line parts them: they lie in rings, or each in
+    two opposite clumps. The rows may be sorted by class. Take all randomness from `rng`, and no
+    more than a few seconds.
     """
     layers = new_network((x.shape[1], 32, labels.max() + 1), rng)
     for _ in range(60):

@@ -13,10 +13,11 @@ from vsel_scratch import LeakError, assert_no_leak, load_dataset
 
 # %%
 def prepare(x: np.ndarray, y: np.ndarray, train: np.ndarray, k: int) -> np.ndarray:
-    """All rows of x, ready for a model, as (n, k). Nothing may be learned from rows outside `train`.
+    """All rows of x, ready for a model, as (n, k). Nothing may be learned from rows outside
+    `train`.
 
-    Fill each NaN with its column's mean, then z-score each column, then keep the k columns whose two class
-    means differ most, in any order. No column is constant.
+    Fill each NaN with its column's mean, then z-score each column, then keep the k columns
+    whose two class means differ most, in any order. No column is constant.
     """
     filled = np.where(np.isnan(x), np.nanmean(x[train], axis=0), x)
     z = (filled - filled[train].mean(axis=0)) / filled[train].std(axis=0)
@@ -27,7 +28,9 @@ def prepare(x: np.ndarray, y: np.ndarray, train: np.ndarray, k: int) -> np.ndarr
 
 # %%
 def balanced_rows(y: np.ndarray, train: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Row numbers to train on: all of `train`, and repeats of its rarer class until the two are even."""
+    """Row numbers to train on: all of `train`, and repeats of its rarer class until the two are
+    even.
+    """
     rare, common = sorted((train[y[train] == k] for k in (0, 1)), key=len)
     return np.concatenate([train, rng.choice(rare, len(common) - len(rare))])
 
@@ -41,10 +44,11 @@ def balanced_rows(y: np.ndarray, train: np.ndarray, rng: np.random.Generator) ->
 
 # %%
 def fill_gaps(x: np.ndarray, train: np.ndarray) -> np.ndarray:
-    """A copy of x, (n, d), with each NaN replaced by the median of its column's known values in the rows `train`.
+    """A copy of x, (n, d), with each NaN replaced by the median of its column's known values in
+    the rows `train`.
 
-    A column with no known value in those rows has its gaps filled with 0. x itself must not change: the next
-    fold needs its gaps.
+    A column with no known value in those rows has its gaps filled with 0. x itself must not
+    change: the next fold needs its gaps.
     """
     filled = x.copy()
     for column in filled.T:
@@ -64,7 +68,9 @@ def fill_gaps(x: np.ndarray, train: np.ndarray) -> np.ndarray:
 # %%
 # Given: this one leaks. Leave it as it is.
 def leaky_town_rates(towns: np.ndarray, y: np.ndarray, train: np.ndarray, least: int) -> np.ndarray:
-    """For each row, its town's share of class 1. A town of under `least` rows gets the overall share instead."""
+    """For each row, its town's share of class 1. A town of under `least` rows gets the overall
+    share instead.
+    """
     rates = np.full(len(towns), y.mean())
     for town in np.unique(towns[train]):
         lives_here = towns == town
@@ -75,7 +81,9 @@ def leaky_town_rates(towns: np.ndarray, y: np.ndarray, train: np.ndarray, least:
 
 # %%
 def town_rates(towns: np.ndarray, y: np.ndarray, train: np.ndarray, least: int) -> np.ndarray:
-    """What `leaky_town_rates` was meant to be: a number for every row, learned from the rows `train` alone."""
+    """What `leaky_town_rates` was meant to be: a number for every row, learned from the rows
+    `train` alone.
+    """
     rates = np.full(len(towns), y[train].mean())
     for town in np.unique(towns[train]):
         labels = y[train][towns[train] == town]

@@ -28,7 +28,8 @@ def fold_numbers(y: np.ndarray, k: int, seed: int) -> np.ndarray:
 
 # %%
 def corrected_interval(scores: np.ndarray, k: int) -> tuple[float, float]:
-    """Nadeau and Bengio's 95% interval, (low, high), for the scores of one or more repeats of k-fold.
+    """Nadeau and Bengio's 95% interval, (low, high), for the scores of one or more repeats of
+    k-fold.
 
     Work out n_test / n_train from k.
     """
@@ -48,8 +49,9 @@ def corrected_interval(scores: np.ndarray, k: int) -> tuple[float, float]:
 def kfold(y: np.ndarray, k: int, seed: int) -> list[Split]:
     """A list of k pairs (train, test), each an array of row numbers. The labels y may be words.
 
-    Every row is tested in one pair, and trained on in all the others. Between any two test folds, the sizes and
-    each class's counts differ by at most 1. The seed decides which rows share a fold.
+    Every row is tested in one pair, and trained on in all the others. Between any two test
+    folds, the sizes and each class's counts differ by at most 1. The seed decides which rows
+    share a fold.
     """
     fold = fold_numbers(y, k, seed)
     return [(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(k)]
@@ -57,11 +59,12 @@ def kfold(y: np.ndarray, k: int, seed: int) -> list[Split]:
 
 # %%
 def hold_out(y: np.ndarray, share: float, seed: int) -> Split:
-    """(kept, held): two arrays of row numbers, with every row in one of them. The labels y may be words.
+    """(kept, held): two arrays of row numbers, with every row in one of them. The labels y may
+    be words.
 
-    `held` has `share` of the rows, rounded up. Mind the floats: 0.07 of 100 rows is 7, although Python makes it
-    7.000000000000001. A class of c rows gives c * len(held) / len(y) of them, rounded either up or down. The seed
-    decides which.
+    `held` has `share` of the rows, rounded up. Mind the floats: 0.07 of 100 rows is 7, although
+    Python makes it 7.000000000000001. A class of c rows gives c * len(held) / len(y) of them,
+    rounded either up or down. The seed decides which.
     """
     size = int(np.ceil(round(share * len(y), 9)))
     classes, counts = np.unique(y, return_counts=True)
@@ -83,7 +86,8 @@ def hold_out(y: np.ndarray, share: float, seed: int) -> Split:
 
 # %%
 def wilson_interval(hits: int, n: int, z: float = 1.96) -> tuple[float, float]:
-    """(low, high): the least and the greatest true accuracy p that could well have given `hits` right of n.
+    """(low, high): the least and the greatest true accuracy p that could well have given `hits`
+    right of n.
 
     That is every p with |hits / n - p| <= z * sqrt(p * (1 - p) / n). `hits` may be 0, or n.
     """

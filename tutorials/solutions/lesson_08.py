@@ -16,7 +16,9 @@ from vsel_scratch.files import DATA
 
 # %%
 def group_split(groups: np.ndarray, test_share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Put a random `test_share` of the groups, rounded, in the test set, with all of their rows."""
+    """Put a random `test_share` of the groups, rounded, in the test set, with all of their
+    rows.
+    """
     names = np.random.default_rng(seed).permutation(np.unique(groups))
     is_test = np.isin(groups, names[: round(test_share * len(names))])
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
@@ -26,7 +28,8 @@ def group_split(groups: np.ndarray, test_share: float, seed: int) -> tuple[np.nd
 def forward_split(times: np.ndarray, n_test: int, gap: float) -> tuple[np.ndarray, np.ndarray]:
     """Test on the latest `n_test` rows, and on any others that share a stamp with one of them.
 
-    Train on every row that is more than `gap` before the test set starts. The rows are in no particular order.
+    Train on every row that is more than `gap` before the test set starts. The rows are in no
+    particular order.
     """
     start = np.sort(times)[-n_test]
     return np.flatnonzero(times < start - gap), np.flatnonzero(times >= start)
@@ -43,9 +46,10 @@ def forward_split(times: np.ndarray, n_test: int, gap: float) -> tuple[np.ndarra
 def group_folds(groups: np.ndarray, k: int, seed: int) -> list[Split]:
     """A list of k pairs (train, test) of row numbers, in which no group is ever on both sides.
 
-    Every row is tested in one pair, and trained on in all the others. No test fold is empty, and their sizes differ
-    by no more than the largest group's rows. The seed decides which groups share a fold. There are at least k
-    groups; their names may be words, and their rows may lie anywhere.
+    Every row is tested in one pair, and trained on in all the others. No test fold is empty,
+    and their sizes differ by no more than the largest group's rows. The seed decides which
+    groups share a fold. There are at least k groups; their names may be words, and their rows
+    may lie anywhere.
     """
     fold, sizes = np.empty(len(groups), dtype=int), np.zeros(k)
     for name in np.random.default_rng(seed).permutation(np.unique(groups)):
@@ -64,11 +68,12 @@ def group_folds(groups: np.ndarray, k: int, seed: int) -> list[Split]:
 
 # %%
 def joined_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A whole number for each row, to hand to `group_folds`. Which numbers you use is up to you.
+    """A whole number for each row, to hand to `group_folds`. Which numbers you use is up to
+    you.
 
-    Rows that agree in `first`, or agree in `second`, get the same number, and so do rows that are linked through
-    any chain of others. All other rows get different numbers. A name in `first` has nothing to do with the same name
-    in `second`.
+    Rows that agree in `first`, or agree in `second`, get the same number, and so do rows that
+    are linked through any chain of others. All other rows get different numbers. A name in
+    `first` has nothing to do with the same name in `second`.
     """
     group = np.arange(len(first))
     for column in (first, second):

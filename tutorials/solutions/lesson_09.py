@@ -19,10 +19,11 @@ from vsel_scratch import MLP, Run, Scaler, load_dataset
 def train_with_patience(
     weights: np.ndarray, one_epoch: Callable[[], float], patience: int, max_epochs: int
 ) -> tuple[int, np.ndarray]:
-    """Train until patience or `max_epochs` runs out. Return the best epoch, and the weights that it had.
+    """Train until patience or `max_epochs` runs out. Return the best epoch, and the weights
+    that it had.
 
-    Each call of `one_epoch()` changes `weights` in place, and returns the new validation loss. A tie is no
-    improvement.
+    Each call of `one_epoch()` changes `weights` in place, and returns the new validation loss.
+    A tie is no improvement.
     """
     best, lowest, kept = 0, np.inf, weights
     for epoch in range(1, max_epochs + 1):
@@ -50,11 +51,13 @@ def least_patience(losses: np.ndarray) -> int:
 
 # %%
 def kept_epoch(losses: np.ndarray, patience: int | None = None) -> int:
-    """The epoch that early stopping keeps, counted from 1. With a patience of None, the best of all: post hoc.
+    """The epoch that early stopping keeps, counted from 1. With a patience of None, the best of
+    all: post hoc.
 
-    Training halts after `patience` epochs in a row without a loss lower than all before, or when the record ends.
-    Of equal losses, the earliest is kept. A NaN is an epoch without improvement, and may come anywhere, though
-    some loss is finite before training halts. Losses may be negative.
+    Training halts after `patience` epochs in a row without a loss lower than all before, or
+    when the record ends. Of equal losses, the earliest is kept. A NaN is an epoch without
+    improvement, and may come anywhere, though some loss is finite before training halts. Losses
+    may be negative.
     """
     best, lowest = 0, np.inf
     for epoch, loss in enumerate(losses, start=1):
@@ -76,8 +79,9 @@ def kept_epoch(losses: np.ndarray, patience: int | None = None) -> int:
 def growing_stop(losses: np.ndarray, patience: int, factor: float = 2.0) -> tuple[int, int]:
     """(the epoch kept, the epoch at which training halts), with a patience that grows.
 
-    Training halts at the first epoch that is both at least `patience` epochs after the best so far, and at least
-    `factor` times that best epoch; or else when the record ends. Of equal losses, the earliest is the best.
+    Training halts at the first epoch that is both at least `patience` epochs after the best so
+    far, and at least `factor` times that best epoch; or else when the record ends. Of equal
+    losses, the earliest is the best.
     """
     best, lowest = 0, np.inf
     for epoch, loss in enumerate(losses, start=1):

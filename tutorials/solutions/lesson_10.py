@@ -20,9 +20,11 @@ from vsel_scratch.course.pieces import Layers
 
 # %%
 def cheapest_threshold(p: np.ndarray, y: np.ndarray, miss_cost: float) -> float:
-    """A threshold with the lowest cost on these validation rows, when we say 1 if p > threshold.
+    """A threshold with the lowest cost on these validation rows, when we say 1 if
+    p > threshold.
 
-    A false alarm costs 1, and a missed 1 costs `miss_cost`. Saying 1 to all rows, or to none, may be best.
+    A false alarm costs 1, and a missed 1 costs `miss_cost`. Saying 1 to all rows, or to none,
+    may be best.
     """
     thresholds = [p.min() - 1, *np.unique(p)]
     return min(thresholds, key=lambda t: ((p > t) & (y == 0)).sum() + miss_cost * ((p <= t) & (y == 1)).sum())
@@ -34,9 +36,10 @@ def nested_scores(
 ) -> list[float]:
     """The k outer scores of nested cross-validation, with stratified folds at both levels.
 
-    `fit_and_score(candidate, train, test)` takes row numbers of the whole table; higher is better. In each outer
-    fold, pick the candidate with the best mean over the inner folds, and refit it on all the outer training rows.
-    `stratified_kfold(y, k)` yields its folds one by one; wrap it in `list` to use them twice.
+    `fit_and_score(candidate, train, test)` takes row numbers of the whole table; higher is
+    better. In each outer fold, pick the candidate with the best mean over the inner folds, and
+    refit it on all the outer training rows. `stratified_kfold(y, k)` yields its folds one by
+    one; wrap it in `list` to use them twice.
     """
     scores = []
     for rest, test in stratified_kfold(y, k):
@@ -54,10 +57,12 @@ def nested_scores(
 
 # %%
 def penalised(gradients: Layers, layers: Layers, l1: float, l2: float) -> Layers:
-    """The gradients of loss + l1 * sum(|w|) + l2 / 2 * sum(w ** 2), given the `gradients` of the loss alone.
+    """The gradients of loss + l1 * sum(|w|) + l2 / 2 * sum(w ** 2), given the `gradients` of
+    the loss alone.
 
-    Both lists have a pair (weights, biases) for each layer, at any depth, and so has the result. The sums are over
-    every layer's weights; biases go free. Take the slope of |w| at 0 to be 0. Leave `layers` as it is.
+    Both lists have a pair (weights, biases) for each layer, at any depth, and so has the
+    result. The sums are over every layer's weights; biases go free. Take the slope of |w| at 0
+    to be 0. Leave `layers` as it is.
     """
     return [
         (by_w + l1 * np.sign(w) + l2 * w, by_b)
@@ -76,7 +81,8 @@ def penalised(gradients: Layers, layers: Layers, l1: float, l2: float) -> Layers
 def expected_winner(candidates: int, rows: int, truth: float = 0.5) -> float:
     """The winner's expected validation accuracy: exact, and not simulated.
 
-    Each of the candidates gets each of the rows right with probability `truth`, all independently.
+    Each of the candidates gets each of the rows right with probability `truth`, all
+    independently.
     """
     hits = np.arange(rows + 1)
     all_at_most = stats.binom.cdf(hits, rows, truth) ** candidates

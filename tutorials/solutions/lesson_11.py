@@ -14,9 +14,11 @@ from lesson_01 import standardise
 
 # %%
 def mean_distance_within(points: np.ndarray) -> float:
-    """The mean Euclidean distance between two different rows of points (m, D), without an m × m array.
+    """The mean Euclidean distance between two different rows of points (m, D), without an m × m
+    array.
 
-    Loop over the rows, and let NumPy find one row's distances to all: a second Python loop would take minutes.
+    Loop over the rows, and let NumPy find one row's distances to all: a second Python loop
+    would take minutes.
     """
     m = len(points)
     total = sum(np.sqrt(((points - row) ** 2).sum(axis=1)).sum() for row in points)
@@ -25,7 +27,9 @@ def mean_distance_within(points: np.ndarray) -> float:
 
 # %%
 def two_layer_width(r: float, n_train: int, d: int, n_classes: int) -> int:
-    """The H, at least 1, for which a network d → H → H → n_classes comes nearest to r n_train parameters."""
+    """The H, at least 1, for which a network d → H → H → n_classes comes nearest to r n_train
+    parameters.
+    """
     widths = np.arange(1, int(np.sqrt(r * n_train)) + 2)
     parameters = (d + 1) * widths + (widths + 1) * widths + (widths + 1) * n_classes
     return int(widths[np.abs(parameters - r * n_train).argmin()])
@@ -41,10 +45,10 @@ def two_layer_width(r: float, n_train: int, d: int, n_classes: int) -> int:
 def table_gdv(x: np.ndarray, y: np.ndarray) -> float:
     """The GDV of the table x (n, D), whose labels y (n,) may be any numbers or text.
 
-    Z-score with lesson 1's `standardise`. A constant column adds nothing to a distance, but still counts in D.
-    A class of one row has no distance within it: leave it out of `within`, and keep it in `between`.
-    There are two classes or more, and one at least has two rows.
-    The table may be long, so build no array with an entry for each pair of rows.
+    Z-score with lesson 1's `standardise`. A constant column adds nothing to a distance, but
+    still counts in D. A class of one row has no distance within it: leave it out of `within`,
+    and keep it in `between`. There are two classes or more, and one at least has two rows. The
+    table may be long, so build no array with an entry for each pair of rows.
     """
     points = standardise(x, np.arange(len(x))) / 2
     classes = [points[y == label] for label in np.unique(y)]
@@ -59,9 +63,11 @@ def _mean_distance_between(a: np.ndarray, b: np.ndarray) -> float:
 
 # %%
 def hidden_width(r: float, n_train: int, d: int, n_classes: int) -> int:
-    """The H, at least 1, for which a network d → H → n_classes comes nearest to r n_train parameters.
+    """The H, at least 1, for which a network d → H → n_classes comes nearest to r n_train
+    parameters.
 
-    Return an int. H may run into billions, so solve for it on paper and do not search. In a tie, take either.
+    Return an int. H may run into billions, so solve for it on paper and do not search. In a
+    tie, take either.
     """
     return max(1, round((r * n_train - n_classes) / (d + 1 + n_classes)))
 
@@ -77,8 +83,9 @@ def hidden_width(r: float, n_train: int, d: int, n_classes: int) -> int:
 def neighbour_agreement(x: np.ndarray, y: np.ndarray) -> float:
     """The share of the rows of x (n, D) whose nearest neighbour has the same label.
 
-    Distances are Euclidean, between z-scored rows. Neither the row itself nor an exact copy of it is a neighbour.
-    Every row counts towards the share, copies too. Of equally near neighbours, take any.
+    Distances are Euclidean, between z-scored rows. Neither the row itself nor an exact copy of
+    it is a neighbour. Every row counts towards the share, copies too. Of equally near
+    neighbours, take any.
     """
     points, agreements = standardise(x, np.arange(len(x))), []
     for row, label in zip(points, y, strict=True):

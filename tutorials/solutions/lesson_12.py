@@ -24,7 +24,8 @@ from scipy import stats
 def sign_flip_p(gaps: np.ndarray) -> float:
     """Of all ways to give the gaps signs, the share whose sum is at least the sum that we saw.
 
-    The gaps are a dozen or fewer whole numbers, and may be negative or 0. `product([-1, 1], repeat=n)` lists the ways.
+    The gaps are a dozen or fewer whole numbers, and may be negative or 0.
+    `product([-1, 1], repeat=n)` lists the ways.
     """
     signs = np.array(list(product([-1, 1], repeat=len(gaps))))
     return float((signs @ gaps >= gaps.sum()).mean())
@@ -38,15 +39,18 @@ def sign_flip_p(gaps: np.ndarray) -> float:
 
 # %%
 def paper_p(selected: np.ndarray, best: np.ndarray) -> float:
-    """The paper's one-tailed p for "selected is below best", from the accuracies of 3 to 12 folds.
+    """The paper's one-tailed p for "selected is below best", from the accuracies of 3 to 12
+    folds.
 
     The gaps are best - selected, rounded to 12 decimals. They may be negative, 0 or tied.
     - If all are equal, p is 0 when they are positive, and otherwise 1.
     - If Shapiro-Wilk's p for the gaps, zeros included, is above 0.05, use the t-test.
-    - If not, use Wilcoxon's exact test. Drop the zeros and rank the sizes; tied sizes share the mean of their ranks.
-      Give each rank its gap's sign, and flip the signs as in `sign_flip_p`.
+    - If not, use Wilcoxon's exact test. Drop the zeros and rank the sizes; tied sizes share the
+      mean of their ranks. Give each rank its gap's sign, and flip the signs as in
+      `sign_flip_p`.
 
-    You may use `stats.shapiro`, `stats.t` and `stats.rankdata`, but no ready-made t-test or Wilcoxon test.
+    You may use `stats.shapiro`, `stats.t` and `stats.rankdata`, but no ready-made t-test or
+    Wilcoxon test.
     """
     gaps = (best - selected).round(12)
     if gaps.min() == gaps.max():
@@ -68,8 +72,8 @@ def paper_p(selected: np.ndarray, best: np.ndarray) -> float:
 def luck(right: np.ndarray) -> float:
     """How much of test-optimal is luck. right[e, i] says whether epoch e got test row i right.
 
-    Pick the earliest best epoch on the first half of the rows. Return its accuracy there minus its accuracy on
-    the second half. The number of rows is even.
+    Pick the earliest best epoch on the first half of the rows. Return its accuracy there minus
+    its accuracy on the second half. The number of rows is even.
     """
     first, second = (half.mean(axis=1) for half in np.split(right, 2, axis=1))
     epoch = first.argmax()
@@ -90,21 +94,27 @@ def luck(right: np.ndarray) -> float:
 def rerun_cell(
     x: np.ndarray, y: np.ndarray, r: float, epochs: int, patience: int | None, seed: int
 ) -> dict[str, Any]:
-    """One cell of the paper, trained with cross-entropy, for raw x (n, d) and labels y from 0 to K - 1.
+    """One cell of the paper, trained with cross-entropy, for raw x (n, d) and labels y from 0
+    to K - 1.
 
     Make 10 stratified folds. In each:
-    1. Hold out a stratified 15% of the rows outside the test fold for validation. The others train.
-    2. Z-score, without a leak. Draw a new network with one hidden layer, of r parameters a training row.
-    3. Train for all `epochs` epochs, at a rate of 0.01, in batches of 64, in a fresh order each epoch.
-    4. After each epoch, record the criteria "ce", "closs", "poly1" and "accuracy" on the validation rows, and the
-       accuracy on the test rows as "test". The losses have their default settings.
-    Then each criterion keeps an epoch in each fold, by `kept_epoch` with this patience. All chance comes from `seed`.
+    1. Hold out a stratified 15% of the rows outside the test fold for validation. The others
+       train.
+    2. Z-score, without a leak. Draw a new network with one hidden layer, of r parameters a
+       training row.
+    3. Train for all `epochs` epochs, at a rate of 0.01, in batches of 64, in a fresh order
+       each epoch.
+    4. After each epoch, record the criteria "ce", "closs", "poly1" and "accuracy" on the
+       validation rows, and the accuracy on the test rows as "test". The losses have their
+       default settings.
+    Then each criterion keeps an epoch in each fold, by `kept_epoch` with this patience. All
+    chance comes from `seed`.
 
     Return a dict:
         "folds"     a list of 10 dicts, each with
                         "train", "validation", "test"   row numbers of x
                         "start"                         the network as it was before any training
-                        "curves"                        a dict of the five curves, each of shape (epochs,)
+                        "curves"                        a dict of the five curves, each (epochs,)
         "selected"  a dict: for each criterion, the 10 test accuracies at the epochs that it kept
         "best"      the 10 test-optimal accuracies, each the highest of its whole curve
         "p"         a dict: for each criterion, its `paper_p`

@@ -23,11 +23,13 @@ from vsel_scratch.course.pieces import Split
 
 # %%
 def mixed_pipeline(numbers: list[str], texts: list[str]) -> Pipeline:
-    """An unfitted pipeline for a DataFrame, which uses only the named columns. Neither list is empty.
+    """An unfitted pipeline for a DataFrame, which uses only the named columns. Neither list is
+    empty.
 
-    In the columns `numbers`, it fills gaps with the median and then z-scores. The columns `texts` have no gaps, and
-    become one-hot, with a column for every level and no scaling. A level that training never saw is all zeros.
-    It ends in a `LogisticRegression` with the default settings.
+    In the columns `numbers`, it fills gaps with the median and then z-scores. The columns
+    `texts` have no gaps, and become one-hot, with a column for every level and no scaling. A
+    level that training never saw is all zeros. It ends in a `LogisticRegression` with the
+    default settings.
     """
     for_numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     for_texts = OneHotEncoder(handle_unknown="ignore")
@@ -37,10 +39,11 @@ def mixed_pipeline(numbers: list[str], texts: list[str]) -> Pipeline:
 
 # %%
 def folds_by_stamp(times: np.ndarray, k: int, gap: int) -> list[Split]:
-    """k pairs (train, test) of row numbers, fit for `cv=`. The rows are in any order, and may share a time.
+    """k pairs (train, test) of row numbers, fit for `cv=`. The rows are in any order, and may
+    share a time.
 
-    They are the folds that `TimeSeriesSplit(k, gap=gap)` makes of the different times, taken in order.
-    Each row goes where its time goes.
+    They are the folds that `TimeSeriesSplit(k, gap=gap)` makes of the different times, taken in
+    order. Each row goes where its time goes.
     """
     stamps = np.unique(times)
     return [
@@ -64,10 +67,12 @@ def folds_by_stamp(times: np.ndarray, k: int, gap: int) -> list[Split]:
 def nested_by_group(
     model: Any, grid: dict, x: np.ndarray, y: np.ndarray, groups: np.ndarray, outer: int, inner: int
 ) -> np.ndarray:
-    """The `outer` test scores of a nested search, in which no split at either level parts a group.
+    """The `outer` test scores of a nested search, in which no split at either level parts a
+    group.
 
-    In each outer fold, try the grid's settings on `inner` folds of the training rows. Fit the setting with the best
-    mean score on all those rows, and score it on the test rows. Use the model's own `score` throughout.
+    In each outer fold, try the grid's settings on `inner` folds of the training rows. Fit the
+    setting with the best mean score on all those rows, and score it on the test rows. Use the
+    model's own `score` throughout.
     """
     search = GridSearchCV(model, grid, cv=GroupKFold(inner))
     return cross_val_score(search, x, y, groups=groups, cv=GroupKFold(outer), params={"groups": groups})
@@ -76,7 +81,9 @@ def nested_by_group(
 # %%
 # Given: it runs, it scores well, and it leaks in more than one place.
 def inherited_project(frame: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """Each test row's probability of class 1, from a text column "ward" and any columns of numbers."""
+    """Each test row's probability of class 1, from a text column "ward" and any columns of
+    numbers.
+    """
     numbers = frame.drop(columns="ward")
     numbers = numbers.fillna(numbers.median())
     strongest = numbers.corrwith(pd.Series(y, frame.index)).abs().nlargest(3).index
@@ -88,7 +95,8 @@ def inherited_project(frame: pd.DataFrame, y: np.ndarray, train: np.ndarray, tes
 
 # %%
 def repaired_project(frame: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """`inherited_project` with the same steps, each of which learns from the rows `train` alone.
+    """`inherited_project` with the same steps, each of which learns from the rows `train`
+    alone.
 
     A ward with no training rows gets the share of class 1 among all the training rows.
     """

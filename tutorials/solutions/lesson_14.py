@@ -14,10 +14,12 @@ from vsel_scratch.kernel.vector import fma, load, store, where, zeros
 
 # %%
 def lined_up(array: np.ndarray, lanes: int) -> np.ndarray:
-    """A float32 copy of a 2-D array, widened with the fewest columns of zeros that make each row whole vectors.
+    """A float32 copy of a 2-D array, widened with the fewest columns of zeros that make each
+    row whole vectors.
 
-    The copy is C-contiguous, and its address, `copy.ctypes.data`, is a multiple of a vector's 4 * lanes bytes.
-    NumPy promises only a multiple of 4, so ask it for a little too much, and start further in.
+    The copy is C-contiguous, and its address, `copy.ctypes.data`, is a multiple of a vector's
+    4 * lanes bytes. NumPy promises only a multiple of 4, so ask it for a little too much, and
+    start further in.
     """
     rows, columns = array.shape
     width = columns + -columns % lanes
@@ -30,10 +32,11 @@ def lined_up(array: np.ndarray, lanes: int) -> np.ndarray:
 
 # %%
 def best_block(register_count: int) -> tuple[int, int]:
-    """The (rows, vectors) with the most multiply-adds for each load, of the blocks that fit in 3 or more registers.
+    """The (rows, vectors) with the most multiply-adds for each load, of the blocks that fit in
+    3 or more registers.
 
-    A block needs a register for each sum, one for each vector of b, and one for the current number of a.
-    Count the loads as the lesson does. In a tie, take any.
+    A block needs a register for each sum, one for each vector of b, and one for the current
+    number of a. Count the loads as the lesson does. In a tie, take any.
     """
     blocks = [((register_count - 1) // vectors - 1, vectors) for vectors in range(1, register_count)]
     return max(blocks, key=lambda block: block[0] * block[1] / (block[0] + block[1]))
@@ -48,11 +51,12 @@ def best_block(register_count: int) -> tuple[int, int]:
 
 # %%
 def sum_in_lanes(values: np.ndarray, lanes: int) -> np.float32:
-    """The sum of one or more float32 values, bit for bit as a vector of `lanes` lanes would find it. Use plain NumPy.
+    """The sum of one or more float32 values, bit for bit as a vector of `lanes` lanes would
+    find it. Use plain NumPy.
 
-    Lane i starts at 0 and adds values i, i + lanes, i + 2 lanes and so on, in that order, while there are any.
-    Then the upper half of the lanes is added to the lower half, lane by lane, until one is left.
-    `lanes` is a power of two, and every addition is in float32.
+    Lane i starts at 0 and adds values i, i + lanes, i + 2 lanes and so on, in that order, while
+    there are any. Then the upper half of the lanes is added to the lower half, lane by lane,
+    until one is left. `lanes` is a power of two, and every addition is in float32.
     """
     sums = np.zeros(lanes, dtype=np.float32)
     for start in range(0, len(values), lanes):
@@ -67,11 +71,13 @@ def sum_in_lanes(values: np.ndarray, lanes: int) -> np.float32:
 # %%
 @numba.njit
 def fused_layer(out: np.ndarray, x: np.ndarray, w: np.ndarray, b: np.ndarray) -> None:
-    """Overwrite out (n, H) with ReLU(x w + b), for x (n, d), w (d, H) and b (1, H). Allocate nothing.
+    """Overwrite out (n, H) with ReLU(x w + b), for x (n, d), w (d, H) and b (1, H). Allocate
+    nothing.
 
-    All are float32 and C-contiguous. H is any width: do 8 columns at a time while they fit, and the rest one by one.
-    A NaN must stay a NaN, or a run that has diverged would look healthy.
-    `where(condition, a, b)` chooses lane by lane. Vectors know <, > and ==, each of which is false for NaN.
+    All are float32 and C-contiguous. H is any width: do 8 columns at a time while they fit, and
+    the rest one by one. A NaN must stay a NaN, or a run that has diverged would look healthy.
+    `where(condition, a, b)` chooses lane by lane. Vectors know <, > and ==, each of which is
+    false for NaN.
     """
     whole = w.shape[1] - w.shape[1] % 8
     for i in range(len(x)):

@@ -22,18 +22,22 @@ from vsel_scratch.files import DATA
 
 # %%
 def choose_columns(clinic: pd.DataFrame) -> list[str]:
-    """The names of all columns that may serve as features. Any selection among them belongs in `fit_predict`.
+    """The names of all columns that may serve as features. Any selection among them belongs in
+    `fit_predict`.
 
-    Which columns you choose is judged only at grading. Practice checks just the form of your answer.
+    Which columns you choose is judged only at grading. Practice checks just the form of your
+    answer.
     """
     return list(clinic.columns.drop(["patient", "nurse_calls", "readmitted"]))
 
 
 # %%
 def split(clinic: pd.DataFrame, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """(train, test) row numbers: about 30% of the rows to test on, once each, and the rest to train on.
+    """(train, test) row numbers: about 30% of the rows to test on, once each, and the rest to
+    train on.
 
-    The test must stand for the model's real use. A seed always gives the same split, and each seed another.
+    The test must stand for the model's real use. A seed always gives the same split, and each
+    seed another.
     """
     return vs.group_holdout(clinic["readmitted"], clinic["patient"], 0.3, seed=seed)
 
@@ -42,10 +46,12 @@ def split(clinic: pd.DataFrame, seed: int) -> tuple[np.ndarray, np.ndarray]:
 def fit_predict(
     x: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray, patients: np.ndarray
 ) -> np.ndarray:
-    """Each test row's probability that its y is 1, (len(test),), from a model that you train. Use fixed seeds.
+    """Each test row's probability that its y is 1, (len(test),), from a model that you train.
+    Use fixed seeds.
 
-    x holds your chosen columns for every row, still raw: any cell may be NaN. `patients` has each row's patient.
-    Any honest model will do, if it is clearly better than chance and takes under five seconds a call.
+    x holds your chosen columns for every row, still raw: any cell may be NaN. `patients` has
+    each row's patient. Any honest model will do, if it is clearly better than chance and takes
+    under five seconds a call.
     """
     procedure = vs.Procedure(hidden=8, select=5, oversample=True, patience=20)
     fit = procedure.fit(x[train], y[train], vs.Splitter(patients[train]))
