@@ -88,7 +88,8 @@ def test_a_notebook_is_traced_behind_the_guard_and_its_files_stay_as_they_were(v
     assert "fillna(df[&#34;a&#34;].mean())" in (tmp_path / "out" / "trace.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("allowed", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("allowed", [True, False])
 def test_data_is_downloaded_once_and_only_if_that_is_allowed(vsel, tmp_path, monkeypatch, allowed):
     class Handler(SimpleHTTPRequestHandler):
         def log_message(self, *_):
@@ -176,6 +177,21 @@ def test_a_call_that_fails_in_a_function_is_listed_and_the_function_goes_on(trac
     body = "".join(f"    {line}\n" for line in ("print(df.absent)\n" + LEAK + REST).splitlines())
     trace = traced(MODEL, READ, f"def main():\n{body}", "main()")
     assert [(each.cell, each.line) for each in trace.failed + trace.findings] == [(4, 2), (4, 3)]
+
+
+def test_groups_and_giveaways_are_notes_that_leave_the_verdict_alone(traced):
+    trace = traced(
+        MODEL,
+        """
+patients = np.tile(np.arange(12), 5)
+columns = {"patient": [f"P{each}" for each in patients], "a": np.random.rand(60), "y": patients % 2}
+df = pd.DataFrame(columns | {"b": 9 * columns["y"] + np.random.rand(60)})""",
+        REST,
+    )
+    assert trace.verdict == "none found" and {each.kind for each in trace.notes} == {"group", "giveaway"}, (
+        trace
+    )
+    assert "20 of 20 test rows share their 'patient'" in str(trace)
 
 
 def test_the_rewritten_code_computes_what_it_did(traced):

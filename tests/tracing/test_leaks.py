@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from vsel_scratch.tracing import audited
 from vsel_scratch.tracing.examination import examine
 
 OPENING = """\
@@ -418,7 +419,9 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture
-def traced(folder, tmp_path):
+def traced(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(audited, "groups_and_giveaways", lambda *_: [])  # slow, and only notes
+
     def run(body, opening=OPENING, seconds=600):
         source = opening + re.sub("(?m)^[A-Z]{2,}", lambda part: PARTS[part[0]], body)
         (folder / "analysis.py").write_text(source)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from vsel_scratch.errors import InputError
 from vsel_scratch.leakage import thresholds
 from vsel_scratch.leakage.audit import audit
 from vsel_scratch.leakage.copies import find_copies
@@ -53,7 +52,7 @@ def groups_and_giveaways(evaluation: Evaluation, sources: Iterable[Source]) -> I
         return
     try:
         warnings = audit(frame.drop(columns=targets[1:]), target=targets[0], measure=False).warnings
-    except InputError:  # such as a target that is a quantity
+    except Exception:  # such as a target that is a quantity; no note is worth the verdict
         return
     tested, place = np.isin(rows, evaluation.test), split_place(evaluation)
     for each in warnings:

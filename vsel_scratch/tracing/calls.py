@@ -1,7 +1,7 @@
 """What the calls of pandas, NumPy, scikit-learn and their like mean, judged by their names and arguments."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,7 +51,7 @@ class Call:
     fit: Fit | None = None  # of the model or transformer that it uses
 
     def __post_init__(self) -> None:
-        self.owner = getattr(self.function, "__self__", None)
+        self.owner: Any = getattr(self.function, "__self__", None)
 
     def make(self) -> Any:
         return self.function(*self.args, **self.kwargs)
@@ -78,7 +78,7 @@ def class_name(model: Any) -> str:
 
 def is_own(function: Any) -> bool:
     """Whether the notebook defines this function or class."""
-    code = getattr(function.__init__ if isinstance(function, type) else function, "__code__", None)
+    code = getattr(function.__init__ if isinstance(function, type) else function, "__code__", None)  # type: ignore[misc]
     return bool(code and code.co_filename.startswith(("<cell ", "<script>")))
 
 
@@ -259,7 +259,7 @@ def can_be_recalled(call: Call) -> bool:
 
 def last_fold(call: Call, x: Any, y: Any) -> Ints:
     """The positions that a cross-validation tests last. Without a splitter to ask, every fifth."""
-    cv = call.kwargs.get("cv", getattr(call.owner, "cv", None))
+    cv: Any = call.kwargs.get("cv", getattr(call.owner, "cv", None))
     if call.module.startswith("sklearn") and isinstance(cv, int | None):
         from sklearn.model_selection import check_cv
 
@@ -270,28 +270,3 @@ def last_fold(call: Call, x: Any, y: Any) -> Ints:
     except (AttributeError, TypeError, ValueError):
         return np.arange(0, length(x), 5)
     return np.asarray(folds[-1][1])
-
-
-def may_sort_scores(call: Call, scores: Container[float]) -> bool:
-    """A table of ten scores or more is followed like any other, so its cells must tell."""
-    if not call.tables or call.name == "sorted":
-        return bool(scores)
-    values = [] if "key" in call.kwargs else candidates(call)
-    return bool(values) and all(isinstance(each, float) and each in scores for each in values)
-
-
-def candidates(call: Call) -> list[Any]:
-    """The values that `max` and its like choose among. With a `key`, the list fills as the call is made."""
-    if isinstance(call.owner, pd.DataFrame):
-        by = np.ravel(call.kwargs.get("by", call.args[-1:]))[:1]
-        return list(call.owner[by[0]]) if len(by) and by[0] in call.owner and len(call.owner) < 3000 else []
-    if key := call.kwargs.get("key"):
-        keys: list[Any] = []
-        call.kwargs["key"] = lambda each: keys.append(key(each)) or keys[-1]  # type: ignore[func-returns-value]
-        return keys
-    if call.args and isinstance(call.args[0], Iterator):
-        call.args[0] = list(call.args[0])
-    values = call.owner if is_table(call.owner) else call.args[0] if len(call.args) == 1 else call.args
-    if is_table(values):
-        return list(values) if values.ndim == 1 and len(values) < 3000 else []
-    return list(values) if isinstance(values, list | tuple | type({}.values())) else []

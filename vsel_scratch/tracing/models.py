@@ -1,11 +1,9 @@
-"""Record what models and transformers are fitted on, what they predict, and what becomes of the scores."""
+"""Record what models and transformers are fitted on, what they predict, and how that is scored."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
@@ -15,11 +13,11 @@ import pandas as pd
 from vsel_scratch.tracing import calls
 from vsel_scratch.tracing.alterations import FAR, LABELS, NEAR, SCORED_LABELS, other_labels
 from vsel_scratch.tracing.calls import Call
-from vsel_scratch.tracing.record import Choice, Fit, Prediction, Scoring, ancestry
+from vsel_scratch.tracing.record import Fit, Prediction, Scoring, ancestry
 from vsel_scratch.tracing.rows import by_values, fingerprint, is_table, length
+from vsel_scratch.tracing.scores import Scores
 from vsel_scratch.tracing.tables import Tables
 
-FIRST_OR_LAST = re.compile(r"\[(0|-1)[\],]|(head|tail|largest|smallest)\(1\b")
 MOST_KEPT = 200  # slow fits, for the later runs
 MOST_CANDIDATES = 12  # that a search tries
 
@@ -29,7 +27,7 @@ class Models:
         self.tables, self.memory, self.record = tables, tables.memory, tables.record
         self.what = tables.alteration.what if tables.alteration else None
         self.altered = tables.alteration.altered if tables.alteration and self.what else np.empty(0, int)
-        self.scores: dict[float, list[Scoring]] = {}
+        self.scores = Scores(tables)
         self.saved: dict[str, Fit] = {}  # by the name of the file
 
     def fit(self, call: Call) -> Any:
@@ -106,7 +104,7 @@ class Models:
                 search.best_estimator_.set_params(**others[0])
 
     def rank_columns(self, call: Call) -> Any:
-        """So is a ranking of the columns, which a fifth of the labels would seldom overturn."""
+        """A ranking of the columns that saw the altered labels is shifted too: they would seldom overturn it."""
         result, seen = call.make(), call.fit or next((step for _, step in call.tables), None)
         altered = self.what == LABELS and seen and np.isin(seen.rows, self.altered).any()
         return np.roll(result, 1, axis=-1) if altered and isinstance(result, np.ndarray) else result
@@ -182,55 +180,7 @@ class Models:
             step = self.tables.step(call, result, prediction.input.rows, [each for _, each in call.tables])
             step.prediction, step.compared = None, scoring
         elif isinstance(result, float):
-            for shown in {result, round(result, 3), round(result, 4)}:  # a table of scores is often rounded
-                earlier = self.scores.setdefault(shown, [])
-                if not any(each.prediction is prediction for each in earlier[-20:]):
-                    earlier.append(scoring)
-        return result
-
-    def follow_score(self, call: Call, result: Any) -> None:
-        """A score is known by its value, and so is what is made of it, as in `round(100 * score, 2)`."""
-        scorings = [step.compared for _, step in call.tables if step.compared]
-        for each in call.args:
-            scorings += self.scores.get(each, []) if isinstance(each, float | np.integer) else []
-        if scorings:
-            self.scores[result] = list(dict.fromkeys(self.scores.get(result, []) + scorings))
-
-    def choose(self, call: Call) -> Any:
-        candidates = calls.candidates(call)
-        result = call.make()
-        if choice := self._choice(call, candidates):
-            self.record.choices[call.key] = choice
-        return self.tables.follow(call, result)
-
-    def _choice(self, call: Call, scores: list[Any]) -> Choice | None:
-        if len(scores) < 2 or not all(isinstance(each, float) and each in self.scores for each in scores):
-            return None
-        scorings = list(dict.fromkeys(scoring for each in set(scores) for scoring in self.scores[each]))
-        return Choice(*self.tables.event(call), call.name, scorings, scores)
-
-    def sort(self, call: Call) -> Any:
-        """Sorting scores chooses nothing, until the first or the last is taken by itself."""
-        candidates = calls.candidates(call)
-        result = call.make()
-        if not (ranking := self._choice(call, candidates)):
-            return self.tables.follow(call, result)
-        return self._ranked(call, ranking, call.owner if result is None else result, result)
-
-    def read_ranking(self, call: Call, ranking: Choice) -> Any:
-        result = call.make()
-        of_rows = call.name != "getattr" or call.args[1] != "columns"
-        return self._ranked(call, ranking, result, result) if of_rows else result
-
-    def _ranked(self, call: Call, ranking: Choice, table: Any, result: Any) -> Any:
-        key, place, now = self.tables.event(call)
-        index = call.args[call.name == "getitem" :][:1]
-        first = index[0][0] if index and type(index[0]) is tuple else index[0] if index else None
-        ends = (0, -1) if call.name == "getitem" else (1,)  # as in `head(1)`
-        if type(first) is int and first in ends and FIRST_OR_LAST.search(place.code):
-            self.record.choices[key] = replace(ranking, key=key, place=place, time=now)
-        else:
-            self.tables.remember(table, ranking)
+            self.scores.add(result, scoring)
         return result
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from vsel_scratch.running.notebook import Statement, read_statements
 
-OPERATORS = {
+OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv"},
     **{ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul", ast.BitAnd: "and_", ast.BitOr: "or_"},
     **{ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
@@ -35,7 +35,8 @@ class Place:
     file: str | None = None
 
     def __str__(self) -> str:
-        return ", ".join(filter(None, [self.file, self.cell and f"cell {self.cell}", f"line {self.line}"]))
+        cell = f"cell {self.cell}" if self.cell else None
+        return ", ".join(filter(None, [self.file, cell, f"line {self.line}"]))
 
 
 class Program:
@@ -125,9 +126,8 @@ class _Rewriter(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_Call(self, node: ast.Call, unused: bool = False) -> Any:
-        function = (
-            self.generic_visit(node.func) if isinstance(node.func, ast.Attribute) else self.visit(node.func)
-        )
+        is_method = isinstance(node.func, ast.Attribute)  # looking it up is no operation
+        function: Any = self.generic_visit(node.func) if is_method else self.visit(node.func)
         callee = self._hook("callee", function, ast.Constant(unused))
         call = ast.Call(callee, list(map(self.visit, node.args)), list(map(self.visit, node.keywords)))
         return ast.copy_location(call, node)

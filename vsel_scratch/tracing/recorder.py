@@ -41,6 +41,7 @@ class Recorder:
         self.memory, self.program = memory, memory.surroundings.program
         self.tables = Tables(memory, alteration)
         self.models, self.record, self.known = Models(self.tables), self.tables.record, self.tables.known
+        self.scores = self.models.scores
         self.turns: Counter[int] = Counter()
         self.statement = 0
         self.in_library: Call | None = None
@@ -108,7 +109,7 @@ class Recorder:
             for each in operands:
                 if (
                     id(each) in self.known
-                    or (isinstance(each, float) and each in self.models.scores)
+                    or (isinstance(each, float) and each in self.scores.known)
                     or (type(each) is tuple and not self.known.keys().isdisjoint(map(id, each)))
                 ):
                     return self._apply(operation, OPERATIONS[name], name, "operator", *operands)
@@ -158,14 +159,14 @@ class Recorder:
         call.fit = next((f for f in map(self.tables.about, [call.owner, *args]) if isinstance(f, Fit)), None)
         if name in calls.SPLITTERS and not module.startswith(("pandas", "numpy")):
             return self.tables.split_indices(call)
-        if name in calls.SORTS and calls.may_sort_scores(call, self.models.scores):
-            return self.models.sort(call)
+        if name in calls.SORTS and self.scores.are_sorted_by(call):
+            return self.scores.sort(call)
         if isinstance(ranking := self.tables.about(args[0] if module == "operator" else call.owner), Choice):
-            return self.models.read_ranking(call, ranking)
+            return self.scores.read_ranking(call, ranking)
         if name in calls.COLUMN_RANKINGS or (name == "getattr" and args[1] in calls.COLUMN_RANKINGS):
             return self.models.rank_columns(call)
         if name in calls.CHOICES and not call.tables:
-            return self.models.choose(call)
+            return self.scores.choose(call)
         if name in ("dump", "load") and not call.tables:
             return self.models.save_or_load(call)
         if not call.tables and name not in calls.ARRAY_SPLITTERS:
@@ -193,8 +194,8 @@ class Recorder:
             return self.tables.fix_duplicates(call)
         if calls.edits_in_place(call):
             return self.tables.edit(call)
-        if name in calls.CHOICES and self.models.scores and call.module != "operator":
-            return self.models.choose(call)
+        if name in calls.CHOICES and self.scores.known and call.module != "operator":
+            return self.scores.choose(call)
         if name in calls.ROBUST_STATISTICS:
             call.function = partial(self._robust_statistic, call.function, name)
         return self._ordinary(call)
@@ -202,7 +203,7 @@ class Recorder:
     def _ordinary(self, call: Call) -> Any:
         result = call.make()
         if isinstance(result, float | np.integer):
-            self.models.follow_score(call, result)
+            self.scores.follow(call, result)
         return self.tables.follow(call, result)
 
     def _robust_statistic(self, function: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
