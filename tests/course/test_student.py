@@ -151,6 +151,16 @@ def test_the_package_may_not_do_the_work_but_may_be_imported(run):
     assert run(borrow.format("vs.accuracy"))[0].passed
 
 
+def test_a_call_of_the_package_is_seen_after_numba_has_compiled(run):
+    source = """
+        import numba, vsel_scratch as vs
+        def double(x):
+            numba.njit(lambda: 0)()
+            return 2 * x * vs.accuracy([0], [0])
+    """
+    assert all("statistics.metrics.accuracy" in verdict.hint for verdict in run(source)[:3])
+
+
 @pytest.mark.parametrize(
     ("answer", "hint"),
     [

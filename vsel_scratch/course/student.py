@@ -100,7 +100,7 @@ class Student:
         while not self._ready:
             self._define_answers()
         errors = {bound: str(failure) for step, failure in self.left_out.items() for bound in step.binds}
-        barred = (f"vsel_scratch.course.pieces.{name}", *self._not_from.get(name, ()))
+        barred = tuple(self._not_from.get(name, ()))
         started = time.monotonic()
         result, hint = self._call(self._left, worker.call, name, probe, args, kwargs, barred, errors)
         self._left -= time.monotonic() - started

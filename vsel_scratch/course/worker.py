@@ -6,9 +6,11 @@ import ast
 import inspect
 import os
 import sys
+import threading
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
@@ -65,7 +67,8 @@ def call(
     try:
         if not callable(function := getattr(_module, name, None)):
             raise Unfit(_undefined(name, errors).strip() or f"Your answers have no function `{name}`.")
-        with _watching(barred) as borrowed:
+        stand_in = [f"{pieces.__name__}.{name}"] if hasattr(pieces, name) else []
+        with _watching([*stand_in, *barred]) as borrowed, _unwatched_while_compiling():
             result = plain(probe(function, *args, **kwargs) if probe else function(*args, **kwargs))
         if borrowed:
             used = min(borrowed, key=lambda call: (call.rpartition(".")[2].startswith("_"), call))
@@ -92,11 +95,28 @@ def _watching(barred: Sequence[str]) -> Iterator[set[str]]:
             if f"{called}.".startswith(prefixes) and "<" not in called:
                 borrowed.add(called)
 
-    sys.settrace(note)
+    sys.settrace(note if barred else None)
     try:
         yield borrowed
     finally:
         sys.settrace(None)
+
+
+def _unwatched_while_compiling() -> AbstractContextManager:
+    """Numba's compiler makes millions of calls, and takes twice as long if each is watched."""
+    if (events := sys.modules.get("numba.core.event")) is None:
+        return nullcontext()
+    paused: dict[int, list] = defaultdict(list)  # by thread
+
+    class Pause(events.Listener):  # type: ignore[name-defined]
+        def on_start(self, _: object) -> None:
+            paused[threading.get_ident()].append(sys.gettrace())
+            sys.settrace(None)
+
+        def on_end(self, _: object) -> None:
+            sys.settrace(paused[threading.get_ident()].pop())
+
+    return events.install_listener("numba:compiler_lock", Pause())
 
 
 def plain(value: Any) -> Any:

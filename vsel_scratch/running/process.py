@@ -64,6 +64,7 @@ class GuardedProcess:
         folder = folder.resolve()
         self._memory, self._result_types = memory, tuple(result_types)
         self._usage: psutil.Process | None = None
+        self._requests: SimpleQueue[Any] = SimpleQueue()
         self._replies: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         options: dict[str, Any] = {"stdin": subprocess.PIPE, "start_new_session": True}
         self._child = subprocess.Popen(
@@ -79,7 +80,8 @@ class GuardedProcess:
             stderr=subprocess.DEVNULL,
             **options,
         )
-        threading.Thread(target=self._receive, daemon=True).start()
+        for job in (self._send, self._receive):
+            threading.Thread(target=job, daemon=True).start()
         # On Linux, /proc shows this process's environment and command line.
         protected = [path.resolve() for path in [*protected, Path("/proc", str(os.getpid()))]]
         rules = folder, protected, [path.resolve() for path in readable], allow_network
@@ -107,11 +109,12 @@ class GuardedProcess:
             self._watcher.communicate(b"\n")
             self._child.kill()  # in case something has killed the watcher
             self._child.wait()
-            with suppress(OSError):
-                self._child.stdin.close()  # type: ignore[union-attr]
+            self._requests.put(None)
 
     def _exchange(self, request: Any, seconds: float, on_progress: Callable[[Any], object] | None) -> Any:
-        threading.Thread(target=self._send, args=[request], daemon=True).start()
+        if self._watcher.returncode is not None:
+            raise Crashed("the process has ended")
+        self._requests.put(request)
         deadline = time.monotonic() + seconds
         try:
             while time.monotonic() < deadline:
@@ -134,13 +137,12 @@ class GuardedProcess:
             raise
 
     # A pipe cannot be used with a time limit on Windows, so threads do the writing and the reading.
-    def _send(self, request: Any) -> None:
-        pipe: Any = self._child.stdin
-        try:
-            pickle.dump(request, pipe)
-            pipe.flush()
-        except (OSError, ValueError):
-            self._replies.put(("raised", "the process has ended"))
+    def _send(self) -> None:
+        # If the child has ended, `_receive` says so.
+        with suppress(OSError), self._child.stdin as pipe:  # type: ignore[union-attr]
+            for request in iter(self._requests.get, None):
+                pickle.dump(request, pipe)
+                pipe.flush()
 
     def _receive(self) -> None:
         with self._child.stdout as pipe:  # type: ignore[union-attr]
