@@ -48,7 +48,7 @@ def for_the_platform(
     if is_nobody_found and class_list.has_platform_ids and any(person.id for person in others):
         yield NO_NUMBER_MATCHES
     if not to_import:
-        yield f"There is no {IMPORT}, as the worksheet has no maximum grade in points."
+        yield f"There is no {IMPORT}, as the worksheet has no column of grades in points, followed by their maximum."
         return
     marked = [result.work.person for result in listed if result.mean is not None]
     excused = [person.label for person in marked if to_import.is_excused(person)]
