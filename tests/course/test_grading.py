@@ -186,6 +186,7 @@ def test_marks_that_may_not_be_the_student_s_doing_are_listed(run, capsys):
             ["missing", "not understood"],
             "",
         ),
+        ({"lesson_08.py": SOLUTION + "x = 1" + " + 1" * 600}, ["missing", "not understood"], ""),
         ({"all.zip": "cut short"}, ["not understood"] * 2, ""),
         ({"lesson_07.py": solution("07")}, ["missing"] * 2, ""),
     ],

@@ -107,6 +107,7 @@ def library():
         ([RIGHT, CHECK, WRONG], 1, "defined in cells 2 and 4. The one in cell 4 was checked"),
         ([HELPER, HELPED, CHECK, "least = 3"], 1, "`least` is defined in cells 2 and 5. The one in cell 5"),
         ([RIGHT, CHECK, "from vsel_scratch.course.pieces import standardise"], 1, "in cells 2 and 4"),
+        (["K = 1", "global K", "def standardise(x):\n    return K", CHECK], 2, ""),
         ([RIGHT, BLANK, CHECK, "with when_ready():\n    min = 3"], 2, ""),
         ([BLANK, CHECK], 1, "to do  standardise"),
         (

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from vsel_scratch.course import lessons
+from vsel_scratch.course.cells import answer_steps, as_module
 from vsel_scratch.course.steps import Source, steps_of
 from vsel_scratch.errors import InputError
 from vsel_scratch.running.notebook import read_cells
@@ -124,6 +125,11 @@ def _read(path: Path) -> list[Answer]:
         named = lesson == lesson_in_name(path) and (shared or "lesson" in path.stem.lower())
         if named or 2 * shared > len(_exercises(lesson)):
             answers.append(Answer(lesson, path, source))
+    try:
+        for answer in answers:  # one student's file must not stop the grading of a class
+            as_module(answer.lesson, answer_steps(answer.lesson, source))
+    except (RecursionError, ValueError):
+        raise InputError(f"{path.name} has an expression that is too long to be read") from None
     return answers
 
 

@@ -65,7 +65,7 @@ def as_module(lesson: str, steps: Sequence[Step]) -> str:
     text = "from __future__ import annotations\n\n"  # an annotation's name need not exist
     text += "".join(f"{line}\n" for name, line in IPYTHON_NAMES.items() if name in read - bound)
     for step in steps:
-        if not step.python.startswith("from __future__"):
+        if not step.python.startswith(("from __future__", "global ")):
             text += f"{step.python}\n" if step.is_import else f"\n\n{step.python}\n"
     for name in lessons.exercises(lesson):
         if name not in bound:

@@ -62,7 +62,7 @@ def read_cells(path: Path) -> list[Cell]:
         return [
             Cell(
                 number,
-                re.sub(r"\r\n?", "\n", "".join(cell["source"])),
+                re.sub(r"\r\n?", "\n", "".join(cell["source"]).encode(errors="replace").decode()),
                 any(output["output_type"] == "error" for output in cell.get("outputs", [])),
             )
             for number, cell in enumerate(json.loads(path.read_bytes())["cells"], 1)
