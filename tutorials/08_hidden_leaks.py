@@ -45,7 +45,7 @@ assert unguarded.scores["accuracy"].low > guarded.scores["accuracy"].high + 0.1
 
 # %% [markdown]
 # One table and one model give two very different scores. We told it nothing about speakers, and it split by them. (The
-# estimate in its message comes from a quicker model. The flags there are those of the command `vsel evaluate`, which
+# estimate in its message is a quick, rough one. The flags there are those of the command `vsel evaluate`, which
 # does the same for a file.) `print(guarded)` shows every score, and `model=` puts a model of your own behind the
 # same guards.
 #
