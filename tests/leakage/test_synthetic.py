@@ -35,6 +35,11 @@ def test_the_synthetic_rows_are_found_and_no_real_one(stored, least):
     assert finding.synthetic[is_made].mean() >= least and finding.synthetic[~is_made].mean() < 0.01
 
 
+def test_row_numbers_do_not_hide_them():
+    findings = vs.audit(oversampled().reset_index(), target="y", measure=False).warnings
+    assert findings[0].synthetic.tolist() == (np.arange(2 * (REAL - RARE)) >= REAL).tolist()
+
+
 def test_the_real_rows_alone_draw_no_warning():
     assert not vs.audit(oversampled()[:REAL], target="y", measure=False).warnings
 

@@ -6,6 +6,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
+_FEWEST_IDS = 20  # filled cells, below which a column may be unique by chance
+_DISTINCT_IDS, _DISTINCT_ROW_NUMBERS = 0.8, 0.95  # the least share of different values among them
+_MOST_LEVELS = 50  # text with no more values than this is never free text
+_MOST_VISITS = 20  # a duration has more values than this, and a visit's number has not
+
 _ID_WORDS = {
     *("id", "uid", "uuid", "guid", "key", "seqn", "serial", "identifier", "index", "idx", "row", "record"),
 }
@@ -126,20 +131,26 @@ def is_identifier(name: str, column: pd.Series) -> bool:
         return False
     values = column.dropna()
     distinct = values.nunique()
-    if len(values) < max(20, len(column) / 2) or distinct < 0.8 * len(values) or is_time(name, column):
+    if (
+        len(values) < max(_FEWEST_IDS, len(column) / 2)
+        or distinct < _DISTINCT_IDS * len(values)
+        or is_time(name, column)
+    ):
         return False
     if is_text(column):
         return True
     # A measurement that fills its range this well would repeat itself often.
     n, span = len(values), float(values.max()) - float(values.min()) + 1
     chance_repeats = n + span * np.expm1(-n / span)
-    counts_rows = distinct >= 0.95 * n and (span <= 2 * distinct or chance_repeats > 10 + 5 * (n - distinct))
+    counts_rows = distinct >= _DISTINCT_ROW_NUMBERS * n and (
+        span <= 2 * distinct or chance_repeats > 10 + 5 * (n - distinct)
+    )
     return bool(counts_rows or named_like_key(name))
 
 
 def is_free_text(column: pd.Series) -> bool:
     """Text with so many values that few of them repeat."""
-    return is_text(column) and column.nunique() > max(50, column.count() / 2)
+    return is_text(column) and column.nunique() > max(_MOST_LEVELS, column.count() / 2)
 
 
 def is_time(name: str, column: pd.Series) -> bool:
@@ -166,4 +177,4 @@ def is_duration(name: str, column: pd.Series) -> bool:
         is_numeric_dtype(column) and (is_bare or is_until_outcome or any(map(_FOLLOW_UP.fullmatch, words)))
     ):
         return False
-    return bool(column.nunique() > 20 and column.min() < 1e7)  # neither a visit's number nor a timestamp
+    return bool(column.nunique() > _MOST_VISITS and column.min() < 1e7)  # a timestamp is larger

@@ -147,7 +147,8 @@ def _marked_classes(table: Examples, name: str) -> Iterator[Mark]:
         states += [(_shown(values[code]), codes == code, np.inf) for code in (0, 1)]
     elif len(values) > 2:
         usual = np.bincount(codes[filled]).argmax()
-        is_amount = is_numeric_dtype(column) and len(values) > 5 and (column == 0).mean() > 0.5
+        zeros = (column == 0).mean() if is_numeric_dtype(column) else 0
+        is_amount = len(values) > thresholds.AMOUNT_VALUES and zeros > thresholds.AMOUNT_ZEROS
         least = thresholds.MARKED_SHARE if is_amount else np.inf
         states.append((f"other than {_shown(values[usual])}", filled & (codes != usual), least))
     for state, rows, least in states:

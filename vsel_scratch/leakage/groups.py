@@ -221,7 +221,12 @@ def _likeness(key: Key, keys: Ints, points: Floats, owners: np.ndarray, labels: 
     inside, across = _distances_by_key(keys, points)
     if across.sum() > 1e-9:
         tests.append((1 - inside.sum() / across.sum(), "the other columns", least))
-    if is_hinted and many and pairs >= thresholds.FEWEST_PAIRS and (varies := across > 0.1).any():
+    if (
+        is_hinted
+        and many
+        and pairs >= thresholds.FEWEST_PAIRS
+        and (varies := across > thresholds.KEYS_DIFFER).any()
+    ):
         each = 1 - inside[varies] / across[varies]
         tests.append((each.max(), repr(owners[varies][each.argmax()]), thresholds.LIKENESS_IN_ONE_COLUMN))
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vsel_scratch.arrays import Bools, Floats, Ints
+from vsel_scratch.datasets import roles
 from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.leakage import thresholds
 from vsel_scratch.leakage.findings import WARNING, Finding
@@ -59,7 +60,10 @@ def check_synthetic(table: Examples) -> Iterator[Finding]:
 
 def _measurements(table: Examples) -> tuple[Floats, Floats]:
     """The complete numeric columns as z-scores, and the step to which each was rounded."""
-    x = table.features.select_dtypes("number").iloc[:, :MOST_COLUMNS].to_numpy(dtype=float, na_value=np.nan)
+    numbers = table.features.select_dtypes("number").iloc[:, :MOST_COLUMNS]
+    # Row numbers were given afterwards, and lie on no line.
+    names = [name for name, column in numbers.items() if not roles.is_identifier(name, column)]
+    x = numbers[names].to_numpy(dtype=float, na_value=np.nan)
     x = x[:, (np.abs(x) < 1e100).all(axis=0)]
     steps = np.diff(np.sort(x, axis=0), axis=0)
     usable = ((steps > 0).sum(axis=0) >= _FEW_VALUES) & (x.std(axis=0) > 0)

@@ -1,4 +1,7 @@
-"""Every threshold at which the audit warns, by the kind of leak. docs/audit.md says how they were tested."""
+"""Every threshold at which the audit warns, by the kind of leak. docs/audit.md says how they were tested.
+
+What counts as an identifier, a time or a duration needs no labels, and is in datasets/roles.py.
+"""
 
 # Columns that give the target away. A column's strength runs from 0, at chance, to 1: see strength.py.
 SMALLEST_CLASS = 5  # rows; a smaller class is not judged
@@ -6,29 +9,28 @@ NEAR_PERFECT = 0.98  # a column this strong is a warning, whatever the others do
 STRONG = 0.8  # a column this strong is a note, or a warning if it stands out
 # A measurement, which is a number with many values and no usual one, is more often strong and honest.
 MEASUREMENT_STRENGTH = 0.95  # so it must be this strong to stand out
-MANY_VALUES = 20
+MANY_VALUES = 20  # a measurement has more
 USUAL_SHARE = 0.9  # of a class; a value that is so common there is a usual one
 # Honest columns can be strong too, but then the task is easy, and others follow closely.
 MOST_LEADERS = 3  # so many strong columns may stand out together...
 LEAD = 0.3  # ...if the next one is this much weaker
-PAIR_ERROR_RATIO = (
-    5.0  # a formula of two columns stands out if the best column makes so many times its errors
-)
+PAIR_ERROR_RATIO = 5.0  # a formula of two columns stands out if the best one makes so many times its errors
 # One class of many is often easy to tell. So at most two columns may tell it this well...
 ONE_CLASS_STRENGTH = 0.95
 ONE_CLASS_RUNNER_UP = 0.7  # ...and the next column no better than this
 RARE_CLASS = 0.5  # of the average class's size; a larger class may honestly be told by a measurement
 LUCK = 50  # a search for a perfect column counts if noise would succeed less than once in so many tables
-# A column marks a class if nearly all the rows in which it is filled in, empty or set are of that class.
+# A column marks a class if nearly all the rows in which it is filled in, empty or unusual are of that class.
 MARK_ERRORS = 0.05  # the most marked rows of other classes, as a share of those that chance would give
 MARK_P_VALUE = 1e-7  # tiny, because every column is tried
-MARKED_SHARE = 1 / 3  # of the class; a column that marks less is a note
+MARKED_SHARE = 1 / 3  # of the class; an empty cell or an amount that marks less is a note
+AMOUNT_VALUES, AMOUNT_ZEROS = 5, 0.5  # an amount has more values and a larger share of zeros than this
 FILLED_SHARE = 0.1  # the same for a column that is filled in for that class only
 FLAGGED_SHARE = 0.9  # of the class, which several yes-or-no columns must mark between them
 FLAGS_PER_ROW = 1.25  # on average; recorded causes seldom overlap, and honest symptoms do
 SURE_SIGN_SHARE = 0.5  # of one of two classes, which the strongest column may mark by any unusual value
 # A telling name counts only if its column is among the best, and strong enough for some class.
-NAMED_RANK = 3
+NAMED_RANK = 3  # of the best columns
 DURATION_STRENGTH = 0.25  # if it is named like a follow-up time
 NAMESAKE_STRENGTH = 0.5  # if it is named after the target
 
@@ -39,6 +41,7 @@ LIKENESS_IF_NAMED = 0.05  # if its name says whose the row is, as patient_id doe
 CLASS_LIKENESS_TOO = 0.15  # with neither name nor layout it may be a category, unless it shares the class too
 LIKENESS_IN_CLASS = 0.5  # if the rows are alike only in their class
 LIKENESS_IN_ONE_COLUMN = 0.8  # if they are alike only in one column, such as a patient's sex
+KEYS_DIFFER = 0.1  # that column must differ between keys by this mean square, in z-scores
 LIKENESS_ERRORS = 3  # standard errors by which a likeness must exceed 0
 FEWEST_PAIRS = 30  # of rows that share a key, to judge by one column among many
 MANY_KEYS = 20  # a column with fewer values is more often a category than a key
@@ -56,7 +59,7 @@ FEWEST_GROUPS = 5  # that a repair may leave to split by
 # Copied rows.
 COPIED_SHARE = 0.02  # of the rows; fewer copies can move a score very little
 COPY_ERRORS = 1  # and so can fewer than this many standard errors of an accuracy, counted in rows
-FEWEST_COPIES = 3
+FEWEST_COPIES = 3  # in a table of any size
 CHANCE_COPIES = 0.05  # equal rows are chance if independent columns would give a row more copies than this
 RARE_AGREEMENT = 0.03  # a column is fine-grained if two random rows agree in it less often than this
 FINE_COLUMNS = 6  # among so many fine-grained columns, rows that differ in just one cell are copies
