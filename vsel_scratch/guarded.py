@@ -39,7 +39,8 @@ class GuardedEvaluation(Evaluation):
         return Comparison({"model": self, "logistic": self.logistic})
 
     def preface(self) -> list[str]:
-        return list(map(repr, self.guards))
+        in_python = "In Python, a flag is an argument: keep=[...], group=..., time=... or as_is=True."
+        return [*map(repr, self.guards), in_python] if self.guards else []
 
     def fit(self) -> Fit:
         """Run the procedure that was scored once more, on all of its rows and behind the same guards."""

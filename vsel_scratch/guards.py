@@ -10,6 +10,7 @@ from vsel_scratch.leakage.audit import audit
 from vsel_scratch.leakage.costs import MOST_COSTS, measure_cost, usable
 from vsel_scratch.leakage.findings import Cost, Finding
 from vsel_scratch.leakage.repairs import flag, repaired
+from vsel_scratch.progress import progress_bar
 from vsel_scratch.reading.frames import find_column
 
 # Why a column is left out, by the kind of finding. Each completes the sentence "It ...".
@@ -103,7 +104,8 @@ def guard(
     guards = decide(table, kept, as_is=as_is, ask=ask)
     findings = [each.finding for each in guards]
     guards[:MOST_COSTS] = [
-        replace(each, cost=measure_cost(each.finding, table, findings)) for each in guards[:MOST_COSTS]
+        replace(each, cost=measure_cost(each.finding, table, findings))
+        for each in progress_bar(guards[:MOST_COSTS], desc="Measuring", delay=2)
     ]
     return guarded_rows(table, [each.finding for each in guards if each.applied], kept), guards
 

@@ -251,6 +251,7 @@ def test_the_best_column_may_not_be_a_sure_sign_of_most_of_a_class(amount):
     frame = table((0.2, 0.8)).assign(tip=lambda t: t.y * amount * (NOISE < 0.5))
     assert warned(frame) == {("target", "tip")}
     assert warned(frame.assign(a=frame.a + 2.6 * frame.y)) == set()
+    assert warned(frame.rename(columns={"tip": "previous_tip"})) == set()
 
 
 @pytest.mark.parametrize(
@@ -259,6 +260,8 @@ def test_the_best_column_may_not_be_a_sure_sign_of_most_of_a_class(amount):
         ("is_churn", "ChurnScore", True),
         ("relapse", "daystorelapse", True),
         ("is_churn", "score", False),
+        ("death", "relapse_status", True),
+        ("death", "prior_relapse", False),
         ("default", "previous_defaults", False),
         ("loan_status", "loan_amount", False),
     ],
@@ -302,3 +305,16 @@ def test_a_file_that_is_sorted_by_an_unnamed_key_of_uneven_sizes():
 def test_a_key_is_no_group_for_having_a_second_name():
     dept = (30 * UNIFORM).astype(int)
     assert warned(table().assign(dept_id=dept, dept=[f"d{each}" for each in dept])) == set()
+
+
+def test_words_with_a_few_very_common_values_are_a_category_and_no_key():
+    def warned_of(level):
+        signal = NOISE[level]
+        frame = table().assign(a=signal, b=UNIFORM[level], y=(signal > 0) ^ (UNIFORM < 0.2))
+        return {kind for kind, *_ in warned(frame.assign(w=[f"w{each}" for each in level]))}
+
+    spread = np.random.default_rng(3).random(N)
+    assert (
+        warned_of((40 * spread).astype(int)) == {"group"}
+        and warned_of((40 * spread**2.5).astype(int)) == set()
+    )

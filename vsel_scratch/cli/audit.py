@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +27,6 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
     from vsel_scratch.kernel import announce_compiling
     from vsel_scratch.leakage.audit import audit
     from vsel_scratch.outputs import Outputs, as_json
@@ -38,10 +35,7 @@ def run(args: argparse.Namespace) -> int:
     outputs = args.out and Outputs("audit", args.out, [_JSON, _PAGE], inputs=[args.file, args.test])
     with noted_warnings() as said, announce_compiling():
         table = tables.load_table(args)
-        progress = partial(tqdm, desc="Auditing", delay=2, leave=False)
-        findings = audit(
-            table, args.test, time_format=args.time_format, decimal=args.decimal, progress=progress
-        )
+        findings = audit(table, args.test, time_format=args.time_format, decimal=args.decimal)
     headline = (
         f"{len(table):,} rows and {table.features.shape[1]} features, predicting {table.target!r}: "
         f"{findings.summary}."

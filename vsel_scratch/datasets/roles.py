@@ -30,7 +30,8 @@ _KEY_WORDS = _ID_WORDS | _NUMBER_WORDS | _OWNER_WORDS | _JOINED_KEYS
 _SURE_KEY_WORDS = _KEY_WORDS - _NUMBER_WORDS - {"group", "index", "row"}
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "year", "month", "week", "day", "period", "ts", "t"}
 # Words for follow-up, and an abbreviation joined to "time", as in futime or rfstime but not overtime.
-_FOLLOW_UP = re.compile(r"surv(ival)?|follow(up)?|(fu|os|efs|surv|[^aeiouy]{1,3})time|[dpr]fs|tte")
+_FOLLOW_UP = re.compile(r"surv(ival)?|follow(up)?|(fu|os|efs|surv|[^aeiouy]{1,3})time|[dpr]fs|os|tte")
+_EVENT = re.compile(r"relapsed?|recur(red|rence)?|progression|death|died|dead")
 _DURATION_WORDS = {"time", "duration", "days", "weeks", "months"}
 _DURATION_FILLERS = {
     "n",
@@ -114,10 +115,20 @@ def named_like_outcome_date(name: str) -> bool:
     return not _OUTCOME_WORDS.isdisjoint(words_of(name))
 
 
+def named_as_earlier(name: str) -> bool:
+    """Such as previous_defaults or family_history, which were known before the outcome."""
+    return not _EARLIER_WORDS.isdisjoint(words_of(name))
+
+
+def named_like_event(name: str) -> bool:
+    """Such as relapse_status or died: a study of survival records several such outcomes side by side."""
+    return any(map(_EVENT.fullmatch, words_of(name))) and not named_as_earlier(name)
+
+
 def named_after(name: str, target: str) -> bool:
     """Such as churn_reason or daystochurn for is_churn, but not previous_churn."""
     words, telling = words_of(name), [word for word in words_of(target) if word not in _LABEL_WORDS]
-    if len("".join(telling)) < 3 or not _EARLIER_WORDS.isdisjoint(words):
+    if len("".join(telling)) < 3 or named_as_earlier(name):
         return False
     return all(any(word.startswith(each) or word.endswith(each) for word in words) for each in telling)
 

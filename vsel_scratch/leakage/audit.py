@@ -20,6 +20,7 @@ from vsel_scratch.leakage.reliance import measure_reliance
 from vsel_scratch.leakage.repairs import for_all_rows, repaired
 from vsel_scratch.leakage.synthetic import check_synthetic
 from vsel_scratch.leakage.times import check_order, check_times
+from vsel_scratch.progress import progress_bar
 
 # One leak can hide another, so the order matters: copies show only once their row numbers are gone.
 CHECKS: tuple[Callable[[Examples], Iterable[Finding]], ...] = (
@@ -45,29 +46,28 @@ def audit(
     time_format: str | None = None,
     decimal: str | None = None,
     measure: bool = True,
-    progress: Callable[[Iterable], Iterable] = iter,
 ) -> Findings:
     """Look for leaks in a table, and give the evidence, the repair and the cost of each.
 
     `table` is a DataFrame or a file, whose columns get their roles from `target` and the arguments after it, or
     what `load_user_table` returns. `test` holds held-out rows with the same columns. With `measure=False`
-    nothing is trained, so there are no costs. `progress` wraps the steps, as `tqdm` does.
+    nothing is trained, so there are no costs.
     """
     spelling = {"time_format": time_format, "decimal": decimal}
     table = _read(table, target, spelling, group=group, time=time, drop=drop, categorical=categorical)
     test = None if test is None else read_test(test, table, **spelling)
 
     findings, clean = Findings(), table
-    for check in progress(CHECKS):
+    for check in progress_bar(CHECKS, desc="Auditing", delay=2):
         found = list(check(clean))
         clean = repaired(clean, found)
         findings += for_all_rows(found, findings)
 
     findings.sort(key=_rank)
     if measure:
-        for i in progress(range(len(findings))):
+        for i in progress_bar(range(len(findings)), desc="Measuring", delay=2):
             if findings[i].kind == "reliance":
-                findings[i] = measure_reliance(clean, progress) or findings[i]
+                findings[i] = measure_reliance(clean) or findings[i]
             elif i < MOST_COSTS:
                 findings[i] = replace(findings[i], cost=measure_cost(findings[i], table, findings))
     if test is not None:

@@ -199,7 +199,7 @@ def _sure_sign(table: Examples, marks: dict[str, list[Mark]]) -> Iterator[Findin
     """Only those who are eligible for a plan can have joined it. An honest symptom has others beside it."""
     sizes = np.bincount(table.labels)
     for name in list(marks)[:1] if len(sizes) == 2 else ():
-        for mark in marks[name]:
+        for mark in () if roles.named_as_earlier(name) else marks[name]:
             is_alone = sum(other.label == mark.label for found in marks.values() for other in found) == 1
             if is_alone and mark.rows.sum() >= thresholds.SURE_SIGN_SHARE * sizes[mark.label]:
                 yield _warning([name], f"{name!r} is suspicious: {mark.evidence} No column predicts better.")
@@ -215,6 +215,8 @@ def _named_as_outcomes(table: Examples, strengths: Strengths) -> Iterator[Findin
         is_duration = roles.is_duration(name, column) and not roles.is_time(name, column)
         if is_duration and best[name] >= thresholds.DURATION_STRENGTH:
             named, guess = "like a duration", "It may be the time until the outcome."
+        elif roles.named_like_event(name) and best[name] >= thresholds.DURATION_STRENGTH:
+            named, guess = "like another outcome", "It may be recorded with this one."
         elif roles.named_after(name, table.target) and best[name] >= thresholds.NAMESAKE_STRENGTH:
             named, guess = "after the target", "It may be recorded with the outcome."
         else:

@@ -215,7 +215,8 @@ def _likeness(key: Key, keys: Ints, points: Floats, owners: np.ndarray, labels: 
         in_class = (across - inside).sum() / max(across.sum(), 2 * one_hot.var(axis=0).sum())
         if is_key or (many and len(keys) <= thresholds.SMALL_GROUP * n_keys):
             tests.append((in_class, "class", least if is_key else thresholds.LIKENESS_IN_CLASS))
-    if not (is_hinted or (many and in_class > thresholds.CLASS_LIKENESS_TOO)):
+    is_spread = many and np.bincount(keys).max() <= thresholds.LARGEST_UNHINTED * len(keys)
+    if not (is_hinted or (is_spread and in_class > thresholds.CLASS_LIKENESS_TOO)):
         return None
 
     inside, across = _distances_by_key(keys, points)

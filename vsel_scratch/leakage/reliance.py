@@ -1,6 +1,6 @@
 """The few columns that the score depends on. No statistic shows that one is known only afterwards."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,18 +11,19 @@ from vsel_scratch.leakage import costs
 from vsel_scratch.leakage.findings import NOTE, Cost, Finding, quoted
 from vsel_scratch.leakage.giveaways import FEW, WHEN_KNOWN
 from vsel_scratch.leakage.strength import judged_rows, strengths_of
+from vsel_scratch.progress import progress_bar
 from vsel_scratch.statistics.metrics import roc_auc
 
 SHORTLIST = 30  # of the columns that are best alone
 _MOST_CELLS = 4_000_000
 
 
-def measure_reliance(clean: Examples, progress: Callable[[Iterable], Iterable]) -> Finding | None:
+def measure_reliance(clean: Examples) -> Finding | None:
     """`clean` is the table with its warnings repaired."""
     clean = costs.usable(clean)
     judged = judged_rows(clean)
     shortlist = list(strengths_of(judged.features, judged))[:SHORTLIST] if judged else []
-    if not shortlist or (measured := _costs_without(clean, shortlist, progress)) is None:
+    if not shortlist or (measured := _costs_without(clean, shortlist)) is None:
         return None
     each, together = measured
     auc = f"ROC AUC {together.roc_auc.with_leak:.3f} and " if together.roc_auc else ""
@@ -36,9 +37,7 @@ def measure_reliance(clean: Examples, progress: Callable[[Iterable], Iterable]) 
 
 
 @costs.if_possible
-def _costs_without(
-    examples: Examples, shortlist: list[str], progress: Callable[[Iterable], Iterable]
-) -> tuple[dict[str, Cost], Cost]:
+def _costs_without(examples: Examples, shortlist: list[str]) -> tuple[dict[str, Cost], Cost]:
     """The cost of each of the few columns that matter most, the largest first, and of all of them.
 
     Shuffling a column picks them, since it needs no new training, and finds both of two columns that stand
@@ -46,7 +45,7 @@ def _costs_without(
     """
     examples = examples.part(costs.sample(examples))
     splits = costs.folds_of(examples)
-    folds = [costs.train_on(examples, split) for split in progress(splits)]
+    folds = [costs.train_on(examples, split) for split in progress_bar(splits, desc="Training", delay=2)]
     with_all = np.array([costs.scores_of(examples.labels[fold.test], fold.probabilities) for fold in folds])
     drops = np.nansum([list(_auc_drops(fold, examples, shortlist)) for fold in folds], axis=0)
     few = [shortlist[i] for i in np.argsort(-drops, kind="stable")[:FEW]]
@@ -55,7 +54,10 @@ def _costs_without(
         rest = replace(examples, features=examples.features.drop(columns=names))
         return costs.cost_of(with_all, costs.scores_on(rest, splits), splits, method)
 
-    each = {name: cost([name], "with the column and without") for name in progress(few)}
+    each = {
+        name: cost([name], "with the column and without")
+        for name in progress_bar(few, desc="Leaving out", delay=2)
+    }
     largest_first = sorted(each.items(), key=lambda item: -(item[1].roc_auc or item[1]).mean)
     return dict(largest_first), cost(few, "with these columns and without any of them")
 

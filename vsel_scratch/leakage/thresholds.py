@@ -31,7 +31,7 @@ FLAGS_PER_ROW = 1.25  # on average; recorded causes seldom overlap, and honest s
 SURE_SIGN_SHARE = 0.5  # of one of two classes, which the strongest column may mark by any unusual value
 # A telling name counts only if its column is among the best, and strong enough for some class.
 NAMED_RANK = 3  # of the best columns
-DURATION_STRENGTH = 0.25  # if it is named like a follow-up time
+DURATION_STRENGTH = 0.25  # if it is named like a follow-up time, or like an event such as a relapse
 NAMESAKE_STRENGTH = 0.5  # if it is named after the target
 
 # Groups. The likeness of the rows that share a key runs from 0, for unrelated rows, to 1: see groups.py.
@@ -51,6 +51,7 @@ REPEATED_KEYS, REPEATED_KEYS_IF_NAMED = 12, 5  # the fewest values that occur tw
 # The least share of the rows that have such a value. Numbers repeat by chance, and words seldom do.
 REPEATED_NUMBERS, REPEATED_WORDS, REPEATED_IF_NAMED = 0.5, 0.25, 0.1
 LARGEST_GROUP = 1 / 3  # of the rows
+LARGEST_UNHINTED = 0.15  # the same with neither name nor layout: a category has a few very common values
 EVEN_SIZES = 0.4  # the variance of the groups' sizes, as a share of what chance would give
 CONTIGUOUS = 0.9  # the number of values, as a share of the number of runs that they form in the file
 SYNONYM_VALUES = 0.8  # a text column with this many values for each of a key's may be its other name
