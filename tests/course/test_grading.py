@@ -155,8 +155,15 @@ def test_each_mark_reaches_its_owner_s_row_of_the_platform_s_file(run, capsys):
     assert column("grades.csv", "passed") == ["1", "2", "", "", "2"]
     said = capsys.readouterr().out
     assert all(f"\n  {whose}" in said for whose in ('Student, "B" Jr.:', "Student, C:", "studentc 8"))
+    assert "by name" not in said
     assert 'keeps what the class list has:\n  Student, "B" Jr.: 4.00\n' in said
     assert Path("import.csv").read_bytes().startswith(b"Student,")
+
+
+def test_the_teacher_is_told_when_names_had_to_decide(run, capsys):
+    write({"class.txt": "Student A\nStudent B"})
+    run({f"{MOODLE}/lesson_08.py": SOLUTION}, "--class-list", "class.txt")
+    assert "by name alone: 1 of 2" in capsys.readouterr().out
 
 
 def test_marks_that_may_not_be_the_student_s_doing_are_listed(run, capsys):

@@ -22,7 +22,7 @@ def test_predictions_are_utf8(vsel, table, model):
     assert done.stdout.decode() == vsel("predict", model, table[0], "--id", "city").out
 
 
-@pytest.mark.parametrize("arguments", [["evaluate", "--folds", "zły"], ["course", f"{__file__}/zły"]])
+@pytest.mark.parametrize("arguments", [["evaluate", "--folds", "zły"], ["check", "zły"]])
 def test_errors_are_utf8_and_so_are_the_parser_s(arguments):
     done = redirected(*arguments)
     assert done.returncode == 2 and "zły" in done.stderr.decode()

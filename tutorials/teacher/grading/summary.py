@@ -47,6 +47,8 @@ def for_the_platform(
     is_nobody_found = not any(result.work.submission for result in listed)
     if is_nobody_found and class_list.has_platform_ids and any(person.id for person in others):
         yield NO_NUMBER_MATCHES
+    if by_name := sum(result.work.by_name for result in listed):
+        yield f"Matched by name alone: {by_name} of {len(listed)} students. The platform's own list has their numbers."
     if not to_import:
         yield f"There is no {IMPORT}, as the worksheet has no column of grades in points, followed by their maximum."
         return

@@ -25,6 +25,7 @@ class Work:
     unreadable: dict[Path, str] = field(default_factory=dict)  # with the reason; any answer may be in these
     unread: list[Path] = field(default_factory=list)  # reports, pictures, and code that answers no lesson
     notes: list[str] = field(default_factory=list)  # for the teacher
+    by_name: bool = False  # the export has a number for it, and the list does not
     other_name: str = ""  # the export's, if it is not the list's
 
     def name_of(self, path: Path) -> str:
@@ -61,6 +62,7 @@ def gather(submissions: Sequence[Submission], class_list: ClassList | None) -> l
             continue
         submission, match = attributed[person]
         works.append(work := look_through(person, submission))
+        work.by_name = match < Match.GROUP and bool(submission.number)
         if match == Match.GROUP:
             work.notes.append(f"This is the work of the group {person.group}.")
         elif not (submission.anonymous or person.name == person.id or is_called(person, submission)):
