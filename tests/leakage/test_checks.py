@@ -318,3 +318,14 @@ def test_words_with_a_few_very_common_values_are_a_category_and_no_key():
         warned_of((40 * spread).astype(int)) == {"group"}
         and warned_of((40 * spread**2.5).astype(int)) == set()
     )
+
+
+@pytest.mark.filterwarnings("ignore::vsel_scratch.DataWarning")
+def test_a_test_file_is_compared_in_one_spelling():
+    frame = patients(patient=lambda t: "p" + t.patient.astype(str), day=pd.date_range("2024", periods=N))
+    train, test, roles = frame[:303], frame[303:], {"group": "patient", "time": "day"}
+    assert warned(train, test=test.assign(patient=test.patient.str.upper()), **roles) == {
+        ("overlap", "patient")
+    }
+    with pytest.raises(vs.InputError, match="as dates and as numbers"):
+        audit(train, test=test.assign(day=45000), **roles)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype, is_datetime64_any_dtype
 
 from vsel_scratch.arrays import Bools, Ints
 from vsel_scratch.datasets import roles
@@ -18,6 +19,7 @@ from vsel_scratch.leakage.groups import key_codes
 from vsel_scratch.leakage.points import without_times
 from vsel_scratch.reading.dates import as_numbers
 from vsel_scratch.reading.frames import find_column, read_frame, read_table
+from vsel_scratch.reading.spelling import one_spelling
 
 
 def read_test(source: Any, table: Examples, **spelling: Any) -> pd.DataFrame:
@@ -42,6 +44,12 @@ def read_test(source: Any, table: Examples, **spelling: Any) -> pd.DataFrame:
             raise InputError(f"{where} lacks the column {name!r}, which the training table has") from None
         if name in numeric and roles.is_text(column) and column.notna().any():
             raise InputError(f"column {name!r} holds numbers in the training table, but text in {where}")
+    if (time := how["time"]) and is_datetime64_any_dtype(known[time]) != is_datetime64_any_dtype(
+        columns[time]
+    ):
+        raise InputError(
+            f"the training table and {where} write {time!r} differently: as dates and as numbers"
+        )
     return pd.DataFrame(columns)
 
 
@@ -53,6 +61,10 @@ def check_overlap(
     content = [name for name in without_times(table.features) if name in test and name not in keys]
     train = _all_columns(table).assign(**{table.target: table.y})
     both = pd.concat([train, test], ignore_index=True)
+    declared = [] if table.groups is None else [str(table.groups.name)]
+    for name in (*content, *keys, *declared):  # one file's P1 may be the other's p1
+        if infer_dtype(both[name]) == "string":
+            both[name] = one_spelling(f"column {name!r}", both[name], always=name not in content)
     is_test = np.arange(len(both)) >= len(train)
     usable = [name for name in content if not why_unusable(name, both[name])]
     labels = pd.Index(table.classes).get_indexer(both[table.target])
@@ -85,7 +97,6 @@ def check_overlap(
             else "None, unless you know that they are copies.",
             cost=cost(copies.family) if serious else None,
         )
-    declared = [] if table.groups is None else [str(table.groups.name)]
     for name in (name for name in (*declared, *keys) if name in test):
         codes = key_codes(both[name])
         shared = _in_training(codes, is_test)
