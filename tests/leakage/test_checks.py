@@ -221,6 +221,12 @@ def test_the_prefix_of_an_identifier_can_be_a_group(spelling):
     assert warned(samples((100 * UNIFORM).astype(int))) == {("identifier", "sample")}
 
 
+def test_a_letter_within_the_prefix_does_not_join_two_subjects():
+    names = [f"{row // 12}{'AB'[row // 6 % 2]}_{row}" for row in range(N)]
+    (finding,) = audit(patients(sample=names).drop(columns="patient")).warnings
+    assert finding.together.tolist() == (np.arange(N) // 6).tolist()
+
+
 def test_flags_that_divide_a_class_between_them_and_symptoms_that_overlap():
     frame, rng = table((0.8, 0.2)), np.random.default_rng(3)
     causes = {f"cause{k}": frame.y * ((4 * UNIFORM).astype(int) == k) for k in range(4)}

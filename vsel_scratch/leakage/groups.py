@@ -17,7 +17,8 @@ from vsel_scratch.leakage.findings import WARNING, Finding
 from vsel_scratch.leakage.points import points_of, within_class, without_times
 from vsel_scratch.leakage.repairs import can_keep_together, flag, how_to_drop, joined, repaired
 
-_SEPARATOR = re.compile(r"(?:[-_./:]|(?<=\d)(?=[A-Za-z]))")  # as in 309_1, or between the parts of S12R3
+_PUNCTUATION = r"[-_./:]"  # between the parts of 309_1
+_DIGIT_THEN_LETTER = r"(?<=\d)(?=[A-Za-z])"  # between those of S12R3, which has no punctuation
 
 
 class Key(NamedTuple):
@@ -135,8 +136,9 @@ def _possible_keys(name: str, column: pd.Series) -> Iterator[Key]:
     if roles.is_text(column) and roles.is_identifier(name, column):
         cells = column.dropna().astype(str)
         if " " not in (first := cells.iloc[0]):
-            for parts in range(1, 1 + min(4, len(_SEPARATOR.findall(first)))):
-                pattern = rf"^((?:.+?{_SEPARATOR.pattern}){{{parts}}})"
+            separator = _PUNCTUATION if re.search(_PUNCTUATION, first) else _DIGIT_THEN_LETTER
+            for parts in range(1, 1 + min(4, len(re.findall(separator, first)))):
+                pattern = rf"^((?:.+?{separator}){{{parts}}})"
                 keys.append(Key(name, cells.str.extract(pattern)[0].reindex(column.index), is_prefix=True))
     yield from (key for key in keys if _repeats_enough(key, key_codes(key.values)))
 
