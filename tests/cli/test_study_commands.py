@@ -3,6 +3,7 @@ import runpy
 import subprocess
 import sys
 
+import matplotlib
 import pandas as pd
 import pytest
 
@@ -144,7 +145,8 @@ def test_a_report_replaces_nothing_but_a_report(vsel, no_figures, tmp_path):
     assert "was changed" in vsel("report", other, "--out", tmp_path / "copy").err
 
 
-def test_a_shuffled_copy_and_a_chinese_name_get_one_note_each(vsel, tmp_path, few_figures):
+def test_a_shuffled_copy_and_a_chinese_name_get_one_note_each(vsel, tmp_path, few_figures, monkeypatch):
+    monkeypatch.setitem(matplotlib.rcParams, "figure.constrained_layout.use", True)  # as the lessons set it
     result = vsel(*own_tables(tmp_path / "own", "first", "生存率"), "--out", tmp_path / "out")
     assert "生存率 is the same table as first" in result.out
     assert result.err.count("warning") == 1 and "font" in result.err

@@ -26,6 +26,8 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "figure.dpi": 150,
+    "figure.constrained_layout.use": False,  # whatever a notebook has set: some figures are laid out by hand
+    "figure.autolayout": False,
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a name with $ signs in it is text
 }
