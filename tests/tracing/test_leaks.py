@@ -39,6 +39,15 @@ REST""",
 df = raw.drop(columns=["id", "ward"])
 df["bmi"].fillna(df["bmi"].median(), inplace=True)  # leak: preprocessing
 REST""",
+    "written for pandas 2": """
+df = raw.drop(columns="id", axis=1)
+df["ward"] = df.ward.fillna("east")
+df.replace({"ward": {"east": 0, "west": 1, "north": 2}}, inplace=True)
+df["side"] = np.where(df.b > 0, "left", "right")
+df["side"] = LabelEncoder().fit_transform(df.side) if df.side.dtype == "object" else df.side
+df["bmi"] = df.bmi.fillna(method="ffill").fillna(0)  # leak: preprocessing
+assert df.ward.dtype.kind == "i"
+REST""",
     "a mode": """
 df["ward"] = raw.ward.fillna(raw.ward.mode()[0])  # leak: preprocessing
 df = pd.get_dummies(df)

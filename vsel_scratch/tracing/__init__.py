@@ -21,6 +21,7 @@ scores.py        records where the best of several scores is taken
 calls.py         says what a call means: a split, a fit, a prediction or a score
 rows.py          says which rows of its inputs an operation's result holds
 surroundings.py  gives the program its files and seeds, and leaves out its plots
+older_pandas.py  runs a notebook for pandas 2 under pandas 3
 audited.py       copies, groups and giveaways, by the audit's checks
 findings.py      the result
 tracer.py        `trace`, which examines a notebook in a guarded process

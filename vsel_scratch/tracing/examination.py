@@ -11,6 +11,7 @@ from vsel_scratch.tracing import audited, observed
 from vsel_scratch.tracing.alterations import FAR, NEAR, Alteration
 from vsel_scratch.tracing.experiments import by_test_set, experiment
 from vsel_scratch.tracing.findings import Finding, Trace
+from vsel_scratch.tracing.older_pandas import IS_PANDAS_3
 from vsel_scratch.tracing.program import Place, Program
 from vsel_scratch.tracing.record import Record, Source
 from vsel_scratch.tracing.recorder import Recorder
@@ -34,7 +35,6 @@ def examine(
     """`report` is told how far each run has come, and what has been found so far."""
     program, trace, end = Program(path), Trace(path.name), time.monotonic() + seconds
     memory = Memory(Surroundings(program, folders, scratch))
-    sources = memory.sources.values()
 
     def run(alteration: Alteration | None = None) -> Record:
         what = "first" if alteration is None else alteration.what or "control"
@@ -45,7 +45,16 @@ def examine(
             allowed, lambda i: report((title, i, len(program.statements)))
         )
 
-    first = memory.first = run()
+    first = run()
+    if IS_PANDAS_3 and _is_broken(first):
+        before, memory = memory, Memory(memory.surroundings)
+        memory.surroundings.as_pandas_2 = True
+        if len((second := run()).failures) < len(first.failures):
+            first = second
+            trace.followed.append("It failed under pandas 3, so it was run with the conventions of pandas 2.")
+        else:
+            memory, memory.surroundings.as_pandas_2 = before, False
+    memory.first, sources = first, memory.sources.values()
     places = [Place(each.cell, each.line, each.code) for each in program.statements]
     trace.failed = [Finding.at(place, "error", error[:300]) for (_, place), error in first.failures.items()]
     evaluations, all_ran = evaluations_of(first), not first.failures and first.unfinished is None
@@ -104,6 +113,12 @@ def examine(
         trace.cause = f"Some rows could be followed back only as far as {lost[0].name}."
         trace.cure = "Keep the rows in pandas or NumPy from the file to the model."
     return trace
+
+
+def _is_broken(record: Record) -> bool:
+    """Whether a failure cost this run its test scores, or a step of its preparation."""
+    tested = any(each.scorings and each.is_held_out for each in evaluations_of(record))
+    return any(not tested or PREPARES.search(place.code) for _, place in record.failures)
 
 
 def _hides_too_much(source: Source, evaluation: Evaluation, places: list[Place]) -> bool:

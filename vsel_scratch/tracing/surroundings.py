@@ -12,7 +12,7 @@ import tempfile
 import urllib.parse
 import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from itertools import count, islice
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -21,6 +21,7 @@ from unittest.mock import MagicMock, patch
 
 import numpy as np
 
+from vsel_scratch.tracing.older_pandas import as_in_pandas_2, text_as_objects
 from vsel_scratch.tracing.program import Program
 
 READS = re.compile(r"read_\w+|load|loadtxt|genfromtxt|load_user_table|open|exists|is_?file|ExcelFile|ZipFile")
@@ -52,6 +53,7 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def __init__(self, program: Program, folders: list[Path], scratch: Path) -> None:
         self.program, self.folders, self.scratch = program, folders, scratch
+        self.as_pandas_2 = False
         self._downloads: dict[str, Any] = {}
         self.missing: list[str] = []  # the tables that were asked for, and not found
 
@@ -69,7 +71,8 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         np.random.seed(0)  # noqa: NPY002, as this is the generator that notebooks use
         try:
             # A generator that a library makes without a seed would ask the operating system for one.
-            with patch.object(np.random.bit_generator, "randbits", lambda _: 0, create=True):
+            seeded = patch.object(np.random.bit_generator, "randbits", lambda _: 0, create=True)
+            with seeded, text_as_objects() if self.as_pandas_2 else nullcontext():
                 yield
         finally:
             os.chdir(before[0])
@@ -102,7 +105,7 @@ class Surroundings(importlib.abc.MetaPathFinder, importlib.abc.Loader):
                 args[position] = str(self._file(str(args[position]), mode))
                 if name.startswith("read_") and not os.path.exists(args[0]):
                     self.missing.append(PureWindowsPath(args[0]).name)
-        return function
+        return as_in_pandas_2(function, name, kwargs) if self.as_pandas_2 else function
 
     def _listing(self, function: Any, pattern: Any = ".") -> list[str]:
         """What this run has made at that path, or else what lies there beside the notebook."""
