@@ -194,6 +194,14 @@ df = pd.DataFrame(columns | {"b": 9 * columns["y"] + np.random.rand(60)})""",
     assert "20 of 20 test rows share their 'patient'" in str(trace)
 
 
+def test_the_fits_that_a_loop_made_before_time_ran_out_are_judged(traced):
+    slow = "class Slow(Line):\n    def fit(self, x, y):\n        raise KeyboardInterrupt  # as the timer does"
+    table, score = REST.splitlines()
+    loop = f"for kind in (Line, Slow):\n    {score.replace('Line', 'kind')}"
+    trace = traced(MODEL, slow, READ, LEAK, table, loop)
+    assert [each.code for each in trace.findings] == [LEAK.strip()] and "Time ran out" in trace.cause, trace
+
+
 def test_the_rewritten_code_computes_what_it_did(traced):
     trace = traced(
         MODEL,

@@ -308,7 +308,8 @@ X_train, X_test = scaler.fit_transform(X_train.fillna(mean)), scaler.transform(X
 FIT
 SCORE""",
     "row by row": """
-df = df.query("a > -@np.inf").drop_duplicates()
+lowest = -99
+df = df.query("a > @lowest").drop_duplicates()
 df = df[df.b.between(-1.5, 2)]
 df["c"] = pd.cut(df.c, [-9, 0, 9], labels=False).astype(int)
 df[["a", "b"]] = Normalizer().fit_transform(df[["a", "b"]])

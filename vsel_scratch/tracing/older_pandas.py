@@ -9,7 +9,7 @@ import pandas as pd
 
 from vsel_scratch.tracing.rows import PANDAS
 
-IS_PANDAS_3 = int(pd.__version__.split(".")[0]) >= 3
+IS_PANDAS_3 = int(pd.__version__.split(".")[0]) == 3
 
 
 def text_as_objects() -> AbstractContextManager:

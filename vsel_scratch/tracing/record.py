@@ -111,8 +111,7 @@ class Record:
     def end(self) -> int:
         """The first statement that a later run can leave out."""
         events = [*self.fits, *self.predictions, *self.choices, *(each.key for each in self.scorings)]
-        after_last = 1 + max((key.statement for key in events), default=0)
-        return after_last if self.unfinished is None else min(after_last, self.unfinished)
+        return 1 + max((key.statement for key in events), default=0)
 
 
 def ancestry(steps: Iterable[Step]) -> list[Step]:

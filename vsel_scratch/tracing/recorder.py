@@ -185,6 +185,9 @@ class Recorder:
         if not call.tables:
             return self._ordinary(call)
         if name in calls.FITS | calls.CROSS_VALIDATIONS:
+            first = self.memory.first
+            if first and first.unfinished == self.statement and call.key not in first.fits:
+                raise SystemExit  # the first run's time ran out here
             return self.models.fit(call)
         if call.fit and name in calls.PREDICTIONS | calls.TRANSFORMS:
             return self.models.use(call)
