@@ -42,11 +42,12 @@ def _deal_groups(y: ArrayLike, groups: ArrayLike, shares: Floats, seed: Seed) ->
     filled = np.zeros((len(shares), n_classes))  # each part's share of each class, so far
     part_of = np.empty(n_groups, dtype=int)
     for dealt, group in enumerate(np.argsort(-size)):
-        empty = np.flatnonzero(filled.sum(axis=1) == 0)
+        crowding, left = _crowding(filled, content[group], shares), n_groups - dealt
         # No part may end up empty, so the last groups have no choice.
-        parts = empty if len(empty) == n_groups - dealt else np.arange(len(shares))
-        part_of[group] = parts[_crowding(filled, content[group], shares)[parts].argmin()]
-        filled[part_of[group]] += content[group]
+        if left <= len(shares) and left == np.sum(filled.sum(axis=1) == 0):
+            crowding[filled.sum(axis=1) > 0] = np.inf
+        part_of[group] = part = crowding.argmin()
+        filled[part] += content[group]
     return part_of[group_of]
 
 
