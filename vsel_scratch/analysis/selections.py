@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 from vsel_scratch.analysis import paper
 from vsel_scratch.analysis.rows import SelectionRow
@@ -67,7 +68,7 @@ def select_all(
     """A row for each criterion and rule. `with_last` adds one for no selection at all: the last epoch."""
     curves, test = run.trajectory.curves, run.trajectory.test
     accuracy, one_class, train_loss = test.accuracy, test.one_class, curves.train_loss.astype(float)
-    of_run = {
+    of_run: dict[str, Any] = {
         "best_test_accuracy": float(accuracy.max()),
         "diverged": run.trajectory.diverged,
         "epochs_run": len(curves),
@@ -79,8 +80,9 @@ def select_all(
 
     def row(criterion: str, rule: str, epoch: int, halt: int) -> SelectionRow:
         kept: dict = {"test_accuracy": float(accuracy[epoch - 1]), "one_class": bool(one_class[epoch - 1])}
-        name = key.dataset, key.ratio, key.loss, key.fold, criterion, rule
-        return SelectionRow(*name, epoch, halt, **kept, **of_run)
+        return SelectionRow(
+            key.dataset, key.ratio, key.loss, key.fold, criterion, rule, epoch, halt, **kept, **of_run
+        )
 
     for criterion, named in choices.items():
         if criterion not in criteria and criterion not in curves.recorded:

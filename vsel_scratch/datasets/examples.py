@@ -75,7 +75,7 @@ class Examples:
 
     @classmethod
     def of_read(
-        cls, features: pd.DataFrame, target: str, labels: Ints, *rest: Any, **more: Any
+        cls, features: pd.DataFrame, target: str, labels: Ints, classes: tuple[Any, ...], **more: Any
     ) -> "Examples":
         """From a frame that has been read. Its conventions are taken from its `attrs` here, and nowhere else."""
         found: dict[str, Any] = {"positive": rarer_class(labels), "conventions": Conventions.of(features)}
@@ -87,7 +87,7 @@ class Examples:
                 warn(
                     f"column {name!r} holds a value of size {largest:g}. If that stands for a gap, empty the cell"
                 )
-        return cls(features, target, labels, *rest, **found, **more)
+        return cls(features, target, labels, classes, **found, **more)
 
     @property
     def splitter(self) -> Splitter:

@@ -29,7 +29,8 @@ class Splitter(splitter.Splitter):
     times_are_read: bool = field(default=False, kw_only=True, repr=False)  # so that no part reads them again
 
     def __post_init__(self) -> None:
-        if np.ndim(self.groups) == 1 and infer_dtype(self.groups) == "string":  # c1 and C1 are one subject
+        # c1 and C1 are one subject.
+        if self.groups is not None and np.ndim(self.groups) == 1 and infer_dtype(self.groups) == "string":
             groups = one_spelling("the column of groups", pd.Series(self.groups), always=True)
             object.__setattr__(
                 self, "groups", groups if isinstance(self.groups, pd.Series) else groups.to_numpy()

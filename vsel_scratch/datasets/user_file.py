@@ -43,7 +43,7 @@ def load_user_table(
         return _examples(read_frame(table, **how), target, group, time, drop, categorical)
     if not isinstance(table, str | PathLike):
         raise InputError(f"expected a DataFrame or the path of a file; got a {type(table).__name__}")
-    frame = read_table(table, **how)
+    frame = read_table(Path(table), **how)
     try:
         return _examples(frame, target, group, time, drop, categorical)
     except InputError as error:
@@ -86,7 +86,7 @@ def _with_roles(frame: pd.DataFrame, target: str, group: str | None, time: str |
     labels = pd.Index(classes).get_indexer(frame[target])
     features = frame.drop(columns=special)
     groups, times = (frame[name] if name else None for name in (group, time))
-    return Examples.of_read(features, target, labels, classes, groups, times, places=places)
+    return Examples.of_read(features, target, labels, classes, groups=groups, times=times, places=places)
 
 
 def _classes(target: str, column: pd.Series) -> tuple[str, ...]:

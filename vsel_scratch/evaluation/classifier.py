@@ -97,7 +97,7 @@ class Classifier:
         probabilities = self.predict_proba(X)
         return self.classes_[self.model_.decide(probabilities)]
 
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
         """Accuracy."""
         check_same_index(X=X, y=y, sample_weight=sample_weight)
         return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))

@@ -1,7 +1,7 @@
 """The figures of an evaluation or a fit, for the page and for `.plot()`."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import matplotlib
 import numpy as np
@@ -14,7 +14,9 @@ from vsel_scratch.report.style import BLUE, GREY, ORANGE, STYLE, log_scale, rend
 from vsel_scratch.statistics.intervals import wilson
 from vsel_scratch.statistics.thresholds import precision_and_recall
 
-Evaluation = Fit = Any  # both call this module, so it cannot import them
+# Both call this module, so it cannot import them.
+Evaluation: TypeAlias = Any
+Fit: TypeAlias = Any
 
 _ROLES = {"Unused": "white", "Training": "#C9DDEC", "Validation": ORANGE, "Test": "#00456B"}
 _MOST_COLUMNS = 600  # rows of the table shown in the split diagram

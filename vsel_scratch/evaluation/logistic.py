@@ -25,7 +25,7 @@ class Logistic:
     penalty: float = 1.0  # L2, against the loss summed over the rows
 
     def fit(self, x: Any, y: ArrayLike) -> "Logistic":
-        self.model_ = self.fit_examples(Examples.of(x, y).for_modelling()).model_
+        self.model_: Model = self.fit_examples(Examples.of(x, y).for_modelling()).model_
         return self
 
     def fit_examples(self, rows: Examples, seed: Seed = 0) -> "Logistic":

@@ -115,7 +115,7 @@ def accuracy_by_epochs(comparison: pd.DataFrame, loss: str, own_rules: list[str]
         axes.plot(*line.to_numpy().T, "o-", color=BLUE, markersize=4, label="Patience, and post hoc")
         axes.plot(*others.to_numpy().T, ".", color=GREY, label="Other built-in rules")
         for rule in paper.RULES:
-            offset = {"xytext": (4, -10), "textcoords": "offset points"}
+            offset: dict[str, Any] = {"xytext": (4, -10), "textcoords": "offset points"}
             axes.annotate(label(rule), tuple(points.loc[rule]), size=7.5, color=BLUE, **offset)
         for rule, colour, marker in zip(
             own_rules, cycle((VERMILION, GREEN, PURPLE)), cycle("*DPX"), strict=False

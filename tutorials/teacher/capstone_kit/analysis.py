@@ -59,7 +59,7 @@ def write_analysis(
 
 def tools_of(source: str) -> list[str]:
     """The package's names that the source uses."""
-    return sorted(set(re.findall(r"(?<![.\w])(\w+)(?:\(|\.\w)", source)) & set(vsel_scratch.__all__))
+    return sorted(set(re.findall(r"(?<![.\w])(\w+)(?:\(|\.\w)", source)) & set(dir(vsel_scratch)))
 
 
 def load_analysis(source: str, clinic: pd.DataFrame) -> Callable[[int], float]:
