@@ -181,7 +181,7 @@ WITHOUT_NUMBA = """
 import vsel_scratch as vs
 from vsel_scratch.cli.main import main
 from vsel_scratch import replication
-replication.write_report = lambda results, out: {}
+replication.write_report = lambda *_: {}
 [getattr(vs, name) for name in vs.__all__]
 done = vs.replicate(datasets=["hayes_roth"], ratios=[1], losses=["ce"], epochs=3, folds=2, out=sys.argv[1])
 print(*set(done.results.runs["kernel"]), f"{vs.gdv([[0], [1], [2], [3]], list('aabb')):.6f}")
