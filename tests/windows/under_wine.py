@@ -23,7 +23,15 @@ TUTORIALS = Path(__file__).parents[2] / "tutorials"
 SCRIPTS = Path(sys.executable).parent
 STUDY = ["replicate", "--datasets", "haberman,hayes_roth", "--ratios", 1, "--losses", "ce", "--epochs", 50]
 PREDICT = ["predict", "model.npz", "ludzie.csv", "--id", "płeć"]
-FIT = ["fit", "ludzie.csv", "--target", "ocena", "--folds", 3, "--out", "model.npz"]
+FIT = ["fit", "ludzie.csv", "--target", "ocena", "--keep", "wiek", "--folds", 3, "--out", "model.npz"]
+ANALYSIS = """import pandas as pd
+from sklearn.linear_model import LogisticRegression
+df = pd.read_csv("/content/żółw.csv")
+df["wiek"] = df["wiek"].fillna(df["wiek"].mean())
+df.to_csv("żółw.csv")
+train, test = df[:60], df[60:]
+print(LogisticRegression().fit(train[["wiek"]], train["ocena"]).score(test[["wiek"]], test["ocena"]))
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -139,6 +147,15 @@ def test_grading():
     assert {row["student"]: row["percent"] for row in rows("gradebook.csv")}["Żaneta Łęcka"] == "50.0"
     assert "Żaneta Łęcka" in Path("feedback", "Żaneta Łęcka.html").read_text(encoding="utf-8")
     wait_until(lambda: not pythons_since(before))
+
+
+def test_a_trace_finds_a_leak_and_leaves_the_notebook_s_table_alone():
+    table = "wiek,ocena\n" + "".join(f"{n if n % 7 else ''},{n % 2}\n" for n in range(80))
+    Path("żółw.csv").write_text(table, encoding="utf-8")
+    Path("analiza.py").write_text(ANALYSIS, encoding="utf-8")
+    said = vsel("trace", "analiza.py", status=1)
+    assert "1 leak" in said and "LEAK  line 4" in said and "FAILED" not in said
+    assert Path("żółw.csv").read_text(encoding="utf-8") == table
 
 
 def pythons_since(before):
