@@ -152,7 +152,9 @@ def test_frames_with_words_and_missing_cells(people):
         return (y == "ill").groupby(x["pain"]).transform("mean").iloc[test]
 
     x, y = people.drop(columns="outcome").astype({"age": "int8"}), people["outcome"]
+    labels = y.tolist()
     vs.assert_no_leak(clean, x, y)
+    assert y.tolist() == labels
     with pytest.raises(vs.LeakError):
         vs.assert_no_leak(target_encoded, x, y)
 

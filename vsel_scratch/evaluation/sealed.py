@@ -29,7 +29,7 @@ class SealedTest:
             raise InputError(f"row {pd.isna(np.asarray(y)).argmax()} has no label")
         check_same_index(x=x, y=y)
         rows = x.copy() if hasattr(x, "shape") else np.array(x)
-        self.__contents: tuple[Any, np.ndarray] | None = rows, np.array(y)
+        self.__contents: tuple[Any, np.ndarray] | None = rows, np.asarray(y).copy()
 
     def score(self, model: Any) -> dict[str, float]:
         """Every metric of a `Model`, or of a fitted model with `predict_proba`. For one with `predict` alone,

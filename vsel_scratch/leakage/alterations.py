@@ -112,7 +112,7 @@ def _within_type(values: np.ndarray, dtype: Any) -> np.ndarray:
 
 def alter_labels(y: Any, test: Ints, rng: np.random.Generator, draw: int) -> Any:
     """In turn: every label wrong; the labels shuffled; and nearly all of one class. No class vanishes."""
-    altered = np.array(y)
+    altered = np.asarray(y).copy()  # np.array would not copy a Series of pandas 2.2
     classes, codes = np.unique(altered[test], return_inverse=True)
     if len(classes) == 1:
         # One row keeps its label only if the class would vanish otherwise.

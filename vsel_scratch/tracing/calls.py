@@ -211,7 +211,7 @@ def features_and_labels(call: Call) -> tuple[tuple[Any, Step], Any]:
 def as_labels(y: Any) -> np.ndarray | None:
     if y is None:
         return None
-    labels = np.array(y).reshape(length(y), -1)
+    labels = np.asarray(y).copy().reshape(length(y), -1)
     return labels[:, 0] if labels.shape[1] == 1 or labels.dtype == object else labels.argmax(axis=1)
 
 
