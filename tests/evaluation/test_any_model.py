@@ -129,6 +129,14 @@ def test_our_logistic_regression_is_scikit_learn_s():
     )
 
 
+def test_it_is_so_too_where_many_categories_leave_the_inputs_nearly_all_0():
+    frame = pd.DataFrame({"town": pd.Categorical([f"{y}{i % 25}" for i, y in enumerate(np.sort(Y))])})
+    one_hot = pd.get_dummies(frame)
+    assert one_hot.shape[1] > 60
+    theirs = LogisticRegression(tol=1e-9).fit(one_hot, Y).predict_proba(one_hot)
+    np.testing.assert_allclose(vs.Logistic().fit(frame, Y).predict_proba(frame), theirs, atol=1e-3)
+
+
 def test_compare_pairs_the_folds_and_corrects_for_them():
     shuffled = model_selection.KFold(5, shuffle=True)  # unseeded: asked twice, it would give other folds
     models = {"linear": linear(), "dummy": DummyClassifier(), "twin": linear()}

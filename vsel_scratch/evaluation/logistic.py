@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize
+from scipy import optimize, sparse
 
 from vsel_scratch.arrays import Floats, Ints
 from vsel_scratch.datasets.examples import Examples
@@ -13,6 +13,8 @@ from vsel_scratch.datasets.pipeline import Pipeline
 from vsel_scratch.evaluation.model import Model
 from vsel_scratch.network.mlp import MLP
 from vsel_scratch.splitting.stratified import Seed
+
+_SPARSE = 0.05  # with many categories the inputs are nearly all 0, and below this share it pays to skip those
 
 
 @dataclass
@@ -51,6 +53,8 @@ def _minimise(x: Floats, labels: Ints, n_classes: int, penalty: float) -> MLP:
     """
     n, every_row = len(labels), np.arange(len(labels))
     columns = np.vstack([x.T, np.ones(n)])  # the last weight of each class is its bias
+    if np.count_nonzero(columns) < _SPARSE * columns.size:
+        columns = sparse.csr_array(columns)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(n_classes, -1)
@@ -66,7 +70,7 @@ def _minimise(x: Floats, labels: Ints, n_classes: int, penalty: float) -> MLP:
         gradient[:, :-1] += penalty * penalised
         return loss / n, gradient.ravel() / n
 
-    start = np.zeros(n_classes * len(columns))
+    start = np.zeros(n_classes * columns.shape[0])
     best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 500})
     weights = best.x.reshape(n_classes, -1)
     return MLP([weights[:, :-1].T], [weights[:, -1]])
