@@ -49,9 +49,12 @@ class Conventions:
     def numbers(self, rows: pd.DataFrame, names: Sequence[str]) -> Floats:
         """Those columns as an array (n, p), with NaN for what is missing. No row bears on another's values."""
         numbers = np.empty((len(rows), len(names)), order="F")
-        written: dict[int, Cells] = {}
-        for j, name in enumerate(names):
-            column = rows[name].infer_objects()
+        # pandas is slow to hand out columns one by one, so those that are numbers already go together.
+        rows, written = rows[list(names)], dict[int, Cells]()
+        plain = np.array([is_numeric_dtype(dtype) for dtype in rows.dtypes], dtype=bool)
+        numbers[:, plain] = rows.loc[:, plain].to_numpy(dtype=float, na_value=np.nan)
+        for j in np.flatnonzero(~plain).tolist():
+            column = rows.iloc[:, j].infer_objects()
             if is_numeric_dtype(column) or is_datetime64_any_dtype(column):
                 numbers[:, j] = as_numbers(column)
             elif layout := self._layout(cells := Cells(column)):
