@@ -13,7 +13,7 @@ import vsel_scratch
 PACKAGE = Path(vsel_scratch.__file__).parent
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    *("errors", "windows", "files", "outputs", "arrays", "cores", "notebook_tables", "progress", "__init__"),
+    *("errors", "windows", "files", "outputs", "arrays", "notebook_tables", "progress", "cores", "__init__"),
     *("network", "kernel", "splitting", "preprocessing", "training", "statistics"),
     *("reading", "datasets", "evaluation", "leakage", "guards", "guarded", "study", "analysis"),
     *("running", "tracing", "course", "report", "replication", "cli", "__main__"),

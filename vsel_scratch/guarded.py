@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from vsel_scratch.cores import count_jobs
 from vsel_scratch.datasets.examples import Examples, listed
 from vsel_scratch.datasets.user_file import load_user_table
 from vsel_scratch.errors import InputError, noted_warnings, unknown
@@ -80,6 +81,7 @@ def evaluate(
     gives the target away is an error until `keep` or `drop` names it, as in `vsel fit`.
     """
     model = _procedure(tune, settings) if model is None else _without_settings(model, tune, settings)
+    jobs = count_jobs(jobs)
     roles: dict[str, Any] = {
         "group": group,
         "time": time,
@@ -89,7 +91,7 @@ def evaluate(
     roles |= {"time_format": time_format, "decimal": decimal}
     with noted_warnings() as on_reading:
         whole = _read(table, str(target), roles).with_positive(positive)
-    examples, guards = guard(whole, keep=keep, as_is=as_is, ask=ask)
+    examples, guards = guard(whole, keep=keep, as_is=as_is, ask=ask, jobs=jobs)
     if gap and examples.times is None:
         raise InputError("--gap needs --time")
     with noted_warnings() as on_scoring:

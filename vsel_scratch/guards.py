@@ -97,14 +97,14 @@ class Guard:
 
 
 def guard(
-    table: Examples, *, keep: Collection[str] = (), as_is: bool = False, ask: bool = False
+    table: Examples, *, keep: Collection[str] = (), as_is: bool = False, ask: bool = False, jobs: int = 1
 ) -> tuple[Examples, list[Guard]]:
     """The table as a model may see it, and the record. With `ask`, a column that gives the target away is an error."""
     kept = {find_column(table.features.columns, name) for name in listed(keep)}
     guards = decide(table, kept, as_is=as_is, ask=ask)
     findings = [each.finding for each in guards]
     guards[:MOST_COSTS] = [
-        replace(each, cost=measure_cost(each.finding, table, findings))
+        replace(each, cost=measure_cost(each.finding, table, findings, jobs))
         for each in progress_bar(guards[:MOST_COSTS], desc="Measuring", delay=2)
     ]
     return guarded_rows(table, [each.finding for each in guards if each.applied], kept), guards

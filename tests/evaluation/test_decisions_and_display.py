@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics
 
 import vsel_scratch as vs
-from vsel_scratch.evaluation import parallel
+from vsel_scratch import cores
 from vsel_scratch.evaluation.checklist import checklist
 from vsel_scratch.statistics.thresholds import cheapest_threshold, precision_and_recall
 
@@ -79,9 +79,9 @@ def test_no_result_depends_on_the_number_of_jobs():
 
 @pytest.mark.parametrize(("free", "threads"), [(10, []), (70_000, [2]), (10**9, [4])])
 def test_only_as_many_folds_run_at_once_as_fit_in_memory(monkeypatch, free, threads):
-    pools, pool = [], parallel.ThreadPool
-    monkeypatch.setattr(parallel.psutil, "virtual_memory", lambda: SimpleNamespace(available=free))
-    monkeypatch.setattr(parallel, "ThreadPool", lambda jobs: pools.append(jobs) or pool(jobs))
+    pools, pool = [], cores.ThreadPool
+    monkeypatch.setattr(cores.psutil, "virtual_memory", lambda: SimpleNamespace(available=free))
+    monkeypatch.setattr(cores, "ThreadPool", lambda jobs: pools.append(jobs) or pool(jobs))
     vs.cross_validate(vs.Logistic(), X, Y, folds=4, jobs=8)
     assert pools == threads
 

@@ -1,10 +1,15 @@
 """What the audit measures by training."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import vsel_scratch as vs
+from vsel_scratch import cores
+from vsel_scratch.errors import noted_warnings, warn
+from vsel_scratch.leakage.costs import if_possible
 
 
 def noise(rows=300):
@@ -47,6 +52,23 @@ def test_the_cost_of_a_group_counts_the_key_as_a_feature():
     frame = noise().assign(id=np.arange(300) // 4, y=np.arange(300) >= 200)
     auc = of_kind(vs.audit(frame, target="y"), "group").cost.roc_auc
     assert auc.with_leak > 0.95 and auc.without_leak < 0.65
+
+
+@pytest.mark.parametrize("measure", [vs.audit, partial(vs.evaluate, folds=2, max_epochs=2)])
+def test_costs_are_measured_side_by_side_and_do_not_depend_on_the_jobs(monkeypatch, measure):
+    frame = noise(120).assign(y=lambda t: t.a + t.b > 0, told=lambda t: t.y * 1.5)
+    pools, pool = [], cores.ThreadPool
+    monkeypatch.setattr(cores, "ThreadPool", lambda jobs: pools.append(jobs) or pool(jobs))
+    results = [measure(frame, target="y", jobs=jobs) for jobs in (1, 5)]
+    one, five = ([each.cost for each in getattr(result, "guards", result)] for result in results)
+    assert one == five and one[0].with_leak > one[0].without_leak
+    assert pools[:2] == [5, 5]  # with the column, and without
+
+
+def test_a_trial_s_warnings_are_not_passed_off_as_the_table_s():
+    with noted_warnings() as said:
+        if_possible(warn)("a class of the sample has 2 rows")
+    assert said == []
 
 
 def test_a_file_in_runs_of_classes_is_charged_no_cost():

@@ -137,5 +137,5 @@ def test_verify(study, vsel, tmp_path, monkeypatch, spoil, status, said):
         getattr(results, name).loc[0, spoil] = "0"
         write_csv(getattr(results, name), tmp_path / f"{name}.csv")
     monkeypatch.setattr("vsel_scratch.analysis.results.PUBLISHED", tmp_path)
-    result = vsel("verify", "--datasets", "haberman")
+    result = vsel("verify", "--datasets", "haberman", "--jobs", 3)
     assert result.status == status and said in result.out + result.err

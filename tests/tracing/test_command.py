@@ -5,6 +5,7 @@ import json
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -239,7 +240,7 @@ def test_a_folder_gets_a_page_for_each_notebook_and_a_table_of_all(vsel, tmp_pat
     write_notebook(work / "Ben" / "project.ipynb", "from helper import *", READ, REST)
     (work / "Ben" / "helper.py").write_text(MODEL)
     write_notebook(work / "Cy" / "project.ipynb").write_text("{")
-    assert vsel("trace", work, "--out", out).status == 1
+    assert vsel("trace", work, "--out", out, "--jobs", 1).status == 1
     rows = list(csv.reader((out / "trace.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert [row[:2] for row in rows[1:]] == [
         ["'=Ada & co/project.ipynb", "leak"],
@@ -248,6 +249,26 @@ def test_a_folder_gets_a_page_for_each_notebook_and_a_table_of_all(vsel, tmp_pat
     ]
     assert len(list((out / "notebooks").iterdir())) == 3
     assert "=Ada &amp; co" in (out / "trace.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("free", "threads"), [(7, 1), (8, 2)])
+def test_notebooks_are_traced_side_by_side_as_far_as_memory_allows(
+    vsel, tmp_path, monkeypatch, free, threads
+):
+    together, used = threading.Barrier(threads, timeout=60), set()
+
+    def wait_for_the_other(path, **_):
+        used.add(threading.get_ident())
+        together.wait()
+        return Trace("", cause=path.stem)
+
+    monkeypatch.setattr(tracer, "trace", wait_for_the_other)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free * 2**30))
+    for student in ("Ada", "Ben"):
+        write_notebook(tmp_path / student / f"{student}.ipynb", MODEL)
+    notebooks = json.loads(vsel("trace", tmp_path, "--jobs", 2, "--json").out)["notebooks"]
+    assert [(each["file"][:3], each["cause"]) for each in notebooks] == [("Ada", "Ada"), ("Ben", "Ben")]
+    assert len(used - {threading.get_ident()}) == (threads if threads > 1 else 0)  # one job needs no thread
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     outputs = args.out and Outputs("audit", args.out, [_JSON, _PAGE], inputs=[args.file, args.test])
     with noted_warnings() as said, announce_compiling():
         table = tables.load_table(args)
-        findings = audit(table, args.test, time_format=args.time_format, decimal=args.decimal)
+        findings = audit(table, args.test, time_format=args.time_format, decimal=args.decimal, jobs=args.jobs)
     headline = (
         f"{len(table):,} rows and {table.features.shape[1]} features, predicting {table.target!r}: "
         f"{findings.summary}."

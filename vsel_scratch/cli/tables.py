@@ -36,6 +36,7 @@ def add_table_flags(parser: argparse.ArgumentParser) -> None:
         metavar="MARK",
         help="the decimal mark, if the table does not show it",
     )
+    add("--jobs", type=at_least(1), metavar="J", help="folds to run at once (every core)")
     add("--json", action="store_true", help="print the result as JSON")
 
 
@@ -43,7 +44,6 @@ def add_procedure_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--keep", **_COLUMNS, help="use these columns, though they look like leaks, identifiers or dates")
     add("--as-is", action="store_true", help="turn the guards off, to see what a leak does to the score")
-    add("--jobs", type=at_least(1), metavar="J", help="folds to run at once (every core)")
     add("--folds", type=at_least(2), metavar="K", help="folds (10, or as many as the groups or times allow)")
     add("--repeats", type=at_least(1), default=1, metavar="R", help="repeat the folds, dealt afresh (1)")
     add(

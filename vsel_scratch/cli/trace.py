@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vsel_scratch.cli.arguments import at_least
 from vsel_scratch.outputs import Outputs, as_json, legible, spreadsheet_text
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     )
     add("--timeout", type=float, default=600, metavar="SECONDS", help="for each notebook (default: 600)")
     add("--memory", type=float, default=4, metavar="GB", help="for each notebook (default: 4)")
+    add("--jobs", type=at_least(1), metavar="J", help="notebooks to trace at once (default: one a core)")
     add("--json", action="store_true", help="print the result as JSON")
     add(
         "--out",
@@ -52,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     outputs = Outputs("trace", args.out, names, inputs=[args.path]) if args.out else None
     options = {name: getattr(args, name) for name in ("data", "allow_network", "timeout", "memory")}
     if many:
-        traces = trace_submissions(args.path, skip=[args.out] if args.out else [], **options)
+        traces = trace_submissions(args.path, skip=[args.out] if args.out else [], jobs=args.jobs, **options)
         result = {"verdict": _verdict(traces), "notebooks": [each.as_dict() for each in traces]}
         text = _summary(traces) if outputs else "\n\n\n".join([*map(str, traces), _summary(traces)])
     else:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from vsel_scratch.cli.arguments import names, numbers
+from vsel_scratch.cli.arguments import at_least, names, numbers
 from vsel_scratch.errors import InputError
 
 
@@ -20,6 +20,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument(
         "--data-dir", type=Path, metavar="DIR", help="a folder with other copies of the tables"
     )
+    parser.add_argument("--jobs", type=at_least(1), metavar="J", help="runs to train at once (every core)")
     return parser
 
 
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("; ".join(f"{name}: {reason}" for name, reason in missing.items()))
     compile_kernel()
     cells = []
-    for cell in replay(results, tables, args.ratios):
+    for cell in replay(results, tables, args.ratios, args.jobs):
         kind = "whole runs" if cell.experiment == MAIN else "runs cut short at patience 10"
         print(f"{cell.dataset}, r = {cell.ratio:g}: {cell.equal} of {cell.runs} {kind} are equal", flush=True)
         cells.append(cell)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from vsel_scratch.cores import count_jobs
 from vsel_scratch.datasets.examples import Examples
 from vsel_scratch.datasets.user_file import load_user_table
 from vsel_scratch.errors import InputError
@@ -46,13 +47,15 @@ def audit(
     time_format: str | None = None,
     decimal: str | None = None,
     measure: bool = True,
+    jobs: int | None = 1,
 ) -> Findings:
     """Look for leaks in a table, and give the evidence, the repair and the cost of each.
 
     `table` is a DataFrame or a file, whose columns get their roles from `target` and the arguments after it, or
     what `load_user_table` returns. `test` holds held-out rows with the same columns. With `measure=False`
-    nothing is trained, so there are no costs.
+    nothing is trained, so there are no costs. `jobs` folds are trained at once, and None means one a core.
     """
+    jobs = count_jobs(jobs)
     spelling = {"time_format": time_format, "decimal": decimal}
     table = _read(table, target, spelling, group=group, time=time, drop=drop, categorical=categorical)
     test = None if test is None else read_test(test, table, **spelling)
@@ -67,11 +70,11 @@ def audit(
     if measure:
         for i in progress_bar(range(len(findings)), desc="Measuring", delay=2):
             if findings[i].kind == "reliance":
-                findings[i] = measure_reliance(clean) or findings[i]
+                findings[i] = measure_reliance(clean, jobs) or findings[i]
             elif i < MOST_COSTS:
-                findings[i] = replace(findings[i], cost=measure_cost(findings[i], table, findings))
+                findings[i] = replace(findings[i], cost=measure_cost(findings[i], table, findings, jobs))
     if test is not None:
-        findings += check_overlap(table, test, findings, measure=measure)
+        findings += check_overlap(table, test, findings, measure=measure, jobs=jobs)
     return Findings(sorted(findings, key=_rank))
 
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import wraps
+from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
 import numpy as np
@@ -13,8 +13,9 @@ from pandas.api.types import is_datetime64_any_dtype
 from vsel_scratch.arrays import Bools, Floats, Ints
 from vsel_scratch.datasets import roles
 from vsel_scratch.datasets.examples import Examples, why_unusable
-from vsel_scratch.errors import DataWarning, InputError
+from vsel_scratch.errors import DataWarning, InputError, noted_warnings
 from vsel_scratch.evaluation.cross_validation import score_split
+from vsel_scratch.evaluation.parallel import run_folds
 from vsel_scratch.evaluation.procedure import Procedure
 from vsel_scratch.evaluation.scores import Fold
 from vsel_scratch.leakage import thresholds
@@ -38,7 +39,8 @@ def if_possible(measure: Callable[P, T]) -> Callable[P, T | None]:
     @wraps(measure)
     def attempt(*arguments: P.args, **options: P.kwargs) -> T | None:
         try:
-            with warnings.catch_warnings():
+            # A trial's warnings are about its sample, so they reach neither the terminal nor the page.
+            with warnings.catch_warnings(), noted_warnings():
                 warnings.simplefilter("ignore", DataWarning)
                 return measure(*arguments, **options)
         except InputError:
@@ -48,18 +50,18 @@ def if_possible(measure: Callable[P, T]) -> Callable[P, T | None]:
 
 
 @if_possible
-def measure_cost(finding: Finding, table: Examples, findings: list[Finding]) -> Cost | None:
+def measure_cost(finding: Finding, table: Examples, findings: list[Finding], jobs: int) -> Cost | None:
     """What one of the table's findings adds to the score, with all the others repaired so that none hides it."""
     clean, rows = usable(repaired(table, findings)), real_rows(findings)
     if finding.synthetic is not None:
-        return _synthetic_cost(clean, replace(table, features=table.features[list(clean.features)]))
+        return _synthetic_cost(clean, replace(table, features=table.features[list(clean.features)]), jobs)
     rows = np.arange(len(table)) if rows is None else rows
     columns = table.features.iloc[rows].filter(finding.columns)
     if finding.kind == "time":
-        return _time_cost(clean, as_numbers(columns.iloc[:, 0]))
+        return _time_cost(clean, as_numbers(columns.iloc[:, 0]), jobs)
     # Where classes come in runs, a forward split tests classes that it never saw, leak or no leak.
     if finding.kind == "order" and serial_agreement(clean.labels) <= thresholds.SERIAL_CORRELATION:
-        return _time_cost(clean, rows.astype(float))
+        return _time_cost(clean, rows.astype(float), jobs)
     # No model would see these, and it sees the others already.
     unseen = [
         name for name, column in columns.items() if roles.is_free_text(column) or name in clean.features
@@ -67,34 +69,35 @@ def measure_cost(finding: Finding, table: Examples, findings: list[Finding]) -> 
     columns = columns.drop(columns=unseen)
     if finding.together is not None:
         what = finding.options.get("together", "each group")
-        return _group_cost(clean, finding.together[rows], what, columns)
-    return _column_cost(clean, columns) if finding.severity == WARNING and columns.shape[1] else None
+        return _group_cost(clean, finding.together[rows], what, columns, jobs)
+    return _column_cost(clean, columns, jobs) if finding.severity == WARNING and columns.shape[1] else None
 
 
-def _column_cost(clean: Examples, columns: pd.DataFrame) -> Cost:
+def _column_cost(clean: Examples, columns: pd.DataFrame, jobs: int) -> Cost:
     """The same folds, with the columns and without."""
     rows = sample(clean)
     clean = clean.part(rows)
     leaky, folds = _with_columns(clean, columns.iloc[rows]), folds_of(clean)
     method = f"with the column{'s' * (columns.shape[1] > 1)} and without"
-    return cost_of(scores_on(leaky, folds), scores_on(clean, folds), folds, method)
+    return cost_of(scores_on(leaky, folds, jobs), scores_on(clean, folds, jobs), folds, method)
 
 
-def _group_cost(clean: Examples, groups: Ints, what: str, key: pd.DataFrame) -> Cost:
+def _group_cost(clean: Examples, groups: Ints, what: str, key: pd.DataFrame, jobs: int) -> Cost:
     """Random folds, with the `key` as a feature, against folds that keep groups whole, on the same rows."""
     honest = _split_by(clean, groups=groups)
     rows = sample(honest)
     honest = honest.part(rows)
     leaky, folds = _split_by(_with_columns(honest, key.iloc[rows])), folds_of(honest)
     probabilities = np.zeros((len(rows), len(clean.classes)))
-    for fold in leaky.splitter.folds(leaky.labels, len(folds)):
-        probabilities[fold[1]] = _predict(leaky, fold)
+    at_random = list(leaky.splitter.folds(leaky.labels, len(folds)))
+    for (_, test), output in zip(at_random, _predictions(leaky, at_random, jobs), strict=True):
+        probabilities[test] = output
     leaky_scores = np.array([scores_of(leaky.labels[test], probabilities[test]) for _, test in folds])
     method = f"random folds against folds that keep {what} together"
-    return cost_of(leaky_scores, scores_on(honest, folds), folds, method)
+    return cost_of(leaky_scores, scores_on(honest, folds, jobs), folds, method)
 
 
-def _time_cost(clean: Examples, times: Floats) -> Cost:
+def _time_cost(clean: Examples, times: Floats, jobs: int) -> Cost:
     """A random split of each forward-chaining fold's rows, into the same sizes, against that fold."""
     known = np.flatnonzero(np.isfinite(times))
     honest = _split_by(clean.part(known), times=times[known])
@@ -103,20 +106,20 @@ def _time_cost(clean: Examples, times: Floats) -> Cost:
     for seed, (past, future) in enumerate(folds):
         rows = np.random.default_rng(seed).permutation(np.concatenate([past, future]))
         shuffled.append((rows[: len(past)], rows[len(past) :]))
-    leaky_scores = scores_on(_split_by(honest), shuffled)
-    return cost_of(leaky_scores, scores_on(honest, folds), folds, "random against forward splits")
+    leaky_scores = scores_on(_split_by(honest), shuffled, jobs)
+    return cost_of(leaky_scores, scores_on(honest, folds, jobs), folds, "random against forward splits")
 
 
-def _synthetic_cost(real: Examples, oversampled: Examples) -> Cost:
+def _synthetic_cost(real: Examples, oversampled: Examples, jobs: int) -> Cost:
     """Random folds of all the rows, against random folds of the real ones."""
     real, oversampled = (_split_by(table.part(sample(table))) for table in (real, oversampled))
     folds = folds_of(real)
-    leaky_scores = scores_on(oversampled, folds_of(oversampled))
-    return cost_of(leaky_scores, scores_on(real, folds), folds, "with the synthetic rows and without")
+    leaky_scores = scores_on(oversampled, folds_of(oversampled), jobs)
+    return cost_of(leaky_scores, scores_on(real, folds, jobs), folds, "with the synthetic rows and without")
 
 
 @if_possible
-def overlap_cost(both: Examples, is_test: Bools, leaked: Bools) -> Cost:
+def overlap_cost(both: Examples, is_test: Bools, leaked: Bools, jobs: int) -> Cost:
     """On the test file: a model trained with the rows that it shares, against one trained without."""
     rng = np.random.default_rng(0)
     # Test rows and the training rows that they overlap are sampled together, or the overlap would thin out.
@@ -127,7 +130,7 @@ def overlap_cost(both: Examples, is_test: Bools, leaked: Bools) -> Cost:
     trains = np.flatnonzero(~is_test & sampled), np.flatnonzero(~is_test & ~leaked & sampled)
     if len(test) < 2:
         raise InputError("too few test rows")
-    labels, outputs = both.labels[test], [_predict(both, (train, test)) for train in trains]
+    labels, outputs = both.labels[test], _predictions(both, [(train, test) for train in trains], jobs)
     leaky, honest = ((output.argmax(axis=1) == labels).astype(float) for output in outputs)
     accuracy = _difference(leaky, honest, Mean.of(leaky - honest))
     # One row has no AUC, so its interval is over parts of the test file, each with its share of the classes.
@@ -152,9 +155,10 @@ def cost_of(leaky: Floats, honest: Floats, folds: list[Split], method: str) -> C
     return Cost(**asdict(accuracy), method=f"{method}, on {rows:,} rows", roc_auc=auc)
 
 
-def scores_on(examples: Examples, folds: list[Split]) -> Floats:
+def scores_on(examples: Examples, folds: list[Split], jobs: int) -> Floats:
     """Accuracy and AUC in each fold, (folds, 2)."""
-    return np.array([scores_of(examples.labels[fold[1]], _predict(examples, fold)) for fold in folds])
+    outputs = zip(folds, _predictions(examples, folds, jobs), strict=True)
+    return np.array([scores_of(examples.labels[test], output) for (_, test), output in outputs])
 
 
 def usable(table: Examples) -> Examples:
@@ -170,8 +174,10 @@ def folds_of(examples: Examples) -> list[Split]:
     return examples.splitter.inner_folds(examples.labels, FOLDS + 1)[1:]
 
 
-def train_on(examples: Examples, split: Split) -> Fold:
-    return score_split(_PROCEDURE, examples, split, seed=0)
+def train_on(examples: Examples, splits: list[Split], jobs: int) -> list[Fold]:
+    return run_folds(
+        [partial(score_split, _PROCEDURE, examples, split, 0) for split in splits], examples, jobs
+    )
 
 
 def sample(examples: Examples) -> Ints:
@@ -193,12 +199,12 @@ def _split_by(examples: Examples, groups: Ints | None = None, times: Floats | No
     return replace(examples, groups=by_group, times=by_time, gap=0)
 
 
-def _predict(examples: Examples, split: Split) -> Floats:
+def _predictions(examples: Examples, splits: list[Split], jobs: int) -> list[Floats]:
     if examples.features.shape[1] > 0:
-        return train_on(examples, split).probabilities
+        return [fold.probabilities for fold in train_on(examples, splits, jobs)]
     # With no column left, the best answer is the classes' shares.
-    counts = np.bincount(examples.labels[split[0]], minlength=len(examples.classes))
-    return np.tile(counts / counts.sum(), (len(split[1]), 1))
+    count = partial(np.bincount, minlength=len(examples.classes))
+    return [np.tile(count(examples.labels[train]) / len(train), (len(test), 1)) for train, test in splits]
 
 
 def scores_of(labels: Ints, probabilities: Floats) -> tuple[float, float]:

@@ -54,7 +54,7 @@ def read_test(source: Any, table: Examples, **spelling: Any) -> pd.DataFrame:
 
 
 def check_overlap(
-    table: Examples, test: pd.DataFrame, findings: list[Finding], *, measure: bool
+    table: Examples, test: pd.DataFrame, findings: list[Finding], *, measure: bool, jobs: int
 ) -> Iterator[Finding]:
     """`findings` are those of the table alone, which name its identifiers and groups."""
     keys = [finding.columns[0] for finding in findings if finding.kind in ("group", "identifier")]
@@ -73,7 +73,7 @@ def check_overlap(
         rows = np.flatnonzero(labels >= 0)
         examples = Examples(both[usable], table.target, labels, table.classes, pd.Series(families)).part(rows)
         leaked = np.isin(families, families[is_test])
-        return costs.overlap_cost(examples, is_test[rows], leaked[rows]) if measure else None
+        return costs.overlap_cost(examples, is_test[rows], leaked[rows], jobs) if measure else None
 
     copies = find_copies(both[content], labels)
     shared = _in_training(copies.family, is_test)

@@ -18,12 +18,12 @@ SHORTLIST = 30  # of the columns that are best alone
 _MOST_CELLS = 4_000_000
 
 
-def measure_reliance(clean: Examples) -> Finding | None:
+def measure_reliance(clean: Examples, jobs: int) -> Finding | None:
     """`clean` is the table with its warnings repaired."""
     clean = costs.usable(clean)
     judged = judged_rows(clean)
     shortlist = list(strengths_of(judged.features, judged))[:SHORTLIST] if judged else []
-    if not shortlist or (measured := _costs_without(clean, shortlist)) is None:
+    if not shortlist or (measured := _costs_without(clean, shortlist, jobs)) is None:
         return None
     each, together = measured
     auc = f"ROC AUC {together.roc_auc.with_leak:.3f} and " if together.roc_auc else ""
@@ -37,7 +37,7 @@ def measure_reliance(clean: Examples) -> Finding | None:
 
 
 @costs.if_possible
-def _costs_without(examples: Examples, shortlist: list[str]) -> tuple[dict[str, Cost], Cost]:
+def _costs_without(examples: Examples, shortlist: list[str], jobs: int) -> tuple[dict[str, Cost], Cost]:
     """The cost of each of the few columns that matter most, the largest first, and of all of them.
 
     Shuffling a column picks them, since it needs no new training, and finds both of two columns that stand
@@ -45,14 +45,14 @@ def _costs_without(examples: Examples, shortlist: list[str]) -> tuple[dict[str, 
     """
     examples = examples.part(costs.sample(examples))
     splits = costs.folds_of(examples)
-    folds = [costs.train_on(examples, split) for split in progress_bar(splits, desc="Training", delay=2)]
+    folds = costs.train_on(examples, splits, jobs)
     with_all = np.array([costs.scores_of(examples.labels[fold.test], fold.probabilities) for fold in folds])
     drops = np.nansum([list(_auc_drops(fold, examples, shortlist)) for fold in folds], axis=0)
     few = [shortlist[i] for i in np.argsort(-drops, kind="stable")[:FEW]]
 
     def cost(names: list[str], method: str) -> Cost:
         rest = replace(examples, features=examples.features.drop(columns=names))
-        return costs.cost_of(with_all, costs.scores_on(rest, splits), splits, method)
+        return costs.cost_of(with_all, costs.scores_on(rest, splits, jobs), splits, method)
 
     each = {
         name: cost([name], "with the column and without")

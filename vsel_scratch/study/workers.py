@@ -17,9 +17,8 @@ from typing import Any, Protocol, TypeVar
 
 import cloudpickle
 
-from vsel_scratch.cores import available_cores
 from vsel_scratch.datasets.table import Table
-from vsel_scratch.errors import InputError, whole_number
+from vsel_scratch.errors import InputError
 from vsel_scratch.windows import use_utf8_streams
 
 Result = TypeVar("Result")
@@ -36,13 +35,6 @@ class Workers(Protocol):
 
     def close(self) -> None:
         """Abandon the unfinished jobs."""
-
-
-def count_jobs(jobs: int | None) -> int:
-    """None means one job for each core."""
-    if jobs is not None and whole_number("jobs", jobs) < 1:
-        raise InputError(f"jobs must be at least 1, or None for every core; got {jobs}")
-    return int(jobs or available_cores())
 
 
 def open_workers(jobs: int, scheduler: str | None = None) -> "closing[Workers]":

@@ -6,9 +6,11 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from vsel_scratch.cores import side_by_side
 from vsel_scratch.errors import InputError
 from vsel_scratch.progress import progress_bar
 from vsel_scratch.running.child import report_progress
@@ -88,7 +90,14 @@ def trace(
 
 
 def trace_submissions(
-    export: Path, *, skip: list[Path], data: list[Path], allow_network: bool, timeout: float, memory: float
+    export: Path,
+    *,
+    skip: list[Path],
+    data: list[Path],
+    allow_network: bool,
+    timeout: float,
+    memory: float,
+    jobs: int | None = 1,
 ) -> list[Trace]:
     """Trace each notebook and script in a folder or a platform's export. Files of no student are shared data."""
     _check(data, timeout, memory)
@@ -97,7 +106,9 @@ def trace_submissions(
         shared = Path(tempfile.mkdtemp(dir=scratch))
         for path in strays:
             shutil.copy(path, shared)
-        traces, jobs = [], []
+        traces, tasks = [], []
+        options = {"allow_network": allow_network, "timeout": timeout, "memory": memory}
+        options["progress"] = jobs == 1  # several notebooks' bars would write over each other
         # A subfolder with no code may hold the data of all.
         data = [
             shared,
@@ -108,21 +119,25 @@ def trace_submissions(
             ("", shared, programs_in(shared)),
             *((s.label, s.folder, s.programs()) for s in submissions),
         ]:
-            jobs += [
-                (Path(student, path.relative_to(folder)).as_posix(), folder, path)
+            tasks += [
+                partial(
+                    _trace_as, Path(student, path.relative_to(folder)), path, data=[folder, *data], **options
+                )
                 for path in _not_imported(programs)
             ]
             if student and not programs:
                 traces.append(
                     Trace(student, cause="It holds no notebook or script.", cure="Ask for it again.")
                 )
-        options: dict[str, Any] = {"allow_network": allow_network, "timeout": timeout, "memory": memory}
-        for name, folder, path in progress_bar(jobs, unit=" notebooks", disable=None):
-            try:
-                traces.append(replace(trace(path, data=[folder, *data], **options), file=name))
-            except InputError as error:
-                traces.append(Trace(name, cause=f"{error}.", cure="Ask for it again."))
+        traces += side_by_side(tasks, jobs, memory * 2**30, unit=" notebooks", disable=None)
     return sorted(traces, key=lambda each: each.file.casefold())
+
+
+def _trace_as(name: Path, path: Path, **options: Any) -> Trace:
+    try:
+        return replace(trace(path, **options), file=name.as_posix())
+    except InputError as error:
+        return Trace(name.as_posix(), cause=f"{error}.", cure="Ask for it again.")
 
 
 def _not_imported(programs: list[Path]) -> list[Path]:
