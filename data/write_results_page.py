@@ -14,7 +14,6 @@ import matplotlib
 import pandas as pd
 
 from vsel_scratch.analysis import balance, claims, paper, shortened, summaries
-from vsel_scratch.analysis.bench import bench_ratios
 from vsel_scratch.analysis.paper import label
 from vsel_scratch.analysis.results import PUBLISHED, Results, read_csv
 from vsel_scratch.report.regret_figures import accuracy_by_patience
@@ -122,17 +121,6 @@ def missing_cells(results: Results) -> str:
         f"The {len(costly)} that cost an hour or more take {costly['core_hours'].sum():,.0f} of them.\n\n"
         + table("|".join(["Core-hours at r =", *(f"{ratio:g}" for ratio in hours.columns)]), 1, rows)
     )
-
-
-def bench(results: Results) -> str:
-    ratios = pd.Series(bench_ratios(results))
-    text = f"The rule is scored on the {len(ratios)} tables that ship with the package, at r = 1 with CE training."
-    for ratio, names in ratios[ratios != 1].groupby(ratios):
-        text += (
-            f"\nThese have no published run at r = 1 yet, and are taken at r = {ratio:g}: "
-            f"{', '.join(f'`{name}`' for name in names.index)}."
-        )
-    return text
 
 
 def by_size(results: Results) -> str:

@@ -111,16 +111,15 @@ def published():
     return Results.load(PUBLISHED), read_csv(PUBLISHED / "selections.csv.gz")
 
 
-def test_the_bench_has_every_embedded_table_at_the_published_ratio_nearest_1(published):
-    ratios = bench.bench_ratios(published[0])
-    assert (len(ratios), ratios["wdbc"]) == (24, 1)
-    assert set(bench.bench_ratios(published[0].up_to(0.5)).values()) <= {0.3, 0.5}
+def test_every_table_of_the_bench_has_its_published_runs(published):
+    folds = published[1].query("ratio == 1 and loss == 'ce'").groupby("dataset")["fold"].nunique()
+    assert [folds.get(name) for name in bench.bench_tables()] == [10] * 24
 
 
 @pytest.mark.skipif(not FUSED, reason="this processor has no fused multiply-add")
 def test_patience_50_written_afresh_equals_the_published_selections(published, monkeypatch):
     results, selections = published
-    monkeypatch.setattr(bench, "bench_ratios", lambda _: {"statlog_heart": 1.0})
+    monkeypatch.setattr(bench, "bench_tables", lambda: ("statlog_heart",))
 
     def score(*rules):
         return with_own_rules(results, bench.score_on_published(results, selections, rules_by_name(rules), 1))

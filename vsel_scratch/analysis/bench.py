@@ -13,7 +13,7 @@ import pandas as pd
 from vsel_scratch.analysis.results import Results
 from vsel_scratch.analysis.rows import SelectionRow
 from vsel_scratch.analysis.selections import select_all
-from vsel_scratch.datasets.catalog import EMBEDDED, table_path
+from vsel_scratch.datasets.catalog import EMBEDDED, read_catalog, table_path
 from vsel_scratch.datasets.sources import gather_tables
 from vsel_scratch.datasets.table import Table
 from vsel_scratch.datasets.uci import cache_folder
@@ -21,22 +21,17 @@ from vsel_scratch.errors import InputError
 from vsel_scratch.study.folds import prepare_run
 from vsel_scratch.study.job import have_halted
 from vsel_scratch.study.orchestration import run_study
-from vsel_scratch.study.plan import PAPER_CRITERIA, Plan, RunKey, ratio_nearest_one
+from vsel_scratch.study.plan import PAPER_CRITERIA, Plan, RunKey
 from vsel_scratch.study.records import StoredRun, unpack_checkpoint
 from vsel_scratch.study.store import Store
 from vsel_scratch.training.rules import Rule, as_scores
 
-LOSS = "ce"
+LOSS, RATIO = "ce", 1.0
 
 
-def bench_ratios(published: Results) -> dict[str, float]:
-    """Each table that ships with the package, at r = 1 or else at the nearest ratio that is published."""
-    ratios = published.p_values.groupby("dataset")["ratio"].unique()
-    return {
-        name: float(ratio_nearest_one(tuple(ratios[name])))
-        for name in ratios.index
-        if table_path(EMBEDDED, name)
-    }
+def bench_tables() -> tuple[str, ...]:
+    """The tables that ship with the package, so that the bench works offline."""
+    return tuple(slug for slug in sorted(read_catalog()) if table_path(EMBEDDED, slug))
 
 
 def score_on_published(
@@ -46,12 +41,10 @@ def score_on_published(
     example = as_scores(published.example["ce"]), published.example["train_loss"].to_numpy(float)
     for rule in rules.values():
         rule(*example)  # most faulty rules are refused here, before any training
-    ratios, settings = bench_ratios(published), published.settings
-    tables, _ = gather_tables(list(ratios))
-    keys = [
-        RunKey(name, r, LOSS, fold) for name, r in ratios.items() for fold in range(1, settings.folds + 1)
-    ]
-    plan = Plan(tuple(ratios), tuple(set(ratios.values())), (LOSS,), settings, until=tuple(rules.values()))
+    names, settings = bench_tables(), published.settings
+    tables, _ = gather_tables(names)
+    keys = [RunKey(name, RATIO, LOSS, fold) for name in names for fold in range(1, settings.folds + 1)]
+    plan = Plan(names, (RATIO,), (LOSS,), settings, until=tuple(rules.values()))
     folder = cache_folder().with_name("replays")
     runs = {key: _cached_run(folder, tables[key.dataset], key, plan) for key in keys}
     if lacking := [key for key, run in runs.items() if run is None]:
