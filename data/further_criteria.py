@@ -8,7 +8,7 @@ It trains with CE at r = 1, by the full protocol, on the embedded tables of unde
 import sys
 
 from vsel_scratch.analysis.results import PUBLISHED, write_csv
-from vsel_scratch.datasets.catalog import EMBEDDED, read_catalog, table_path
+from vsel_scratch.datasets.catalog import embedded_slugs, read_catalog
 from vsel_scratch.replication import replicate, report_study
 
 RULES = ("smoothed10", "smoothed50", "growing10", "growing50")
@@ -16,9 +16,7 @@ RULES = ("smoothed10", "smoothed50", "growing10", "growing50")
 
 def main() -> None:
     catalog = read_catalog()
-    slugs = [
-        slug for slug in catalog if table_path(EMBEDDED, slug) and (catalog[slug].rows_complete or 0) < 4000
-    ]
+    slugs = [slug for slug in embedded_slugs() if (catalog[slug].rows_complete or 0) < 4000]
     criteria = ["brier", "refinement"]
     done = replicate(
         preset="paper", datasets=slugs, ratios=[1], losses=["ce"], criteria=criteria, out=sys.argv[1]

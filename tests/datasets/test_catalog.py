@@ -1,14 +1,14 @@
 import pytest
 
 from vsel_scratch import DataWarning, InputError, load_dataset
-from vsel_scratch.datasets.catalog import EMBEDDED, read_catalog, table_path
+from vsel_scratch.datasets.catalog import EMBEDDED, embedded_slugs, read_catalog
 from vsel_scratch.datasets.sources import gather_tables
 from vsel_scratch.reading.frames import read_table
 from vsel_scratch.study.folds import describe
 from vsel_scratch.study.plan import Settings
 
 CATALOG = read_catalog()
-SHIPPED = [slug for slug in CATALOG if table_path(EMBEDDED, slug)]
+SHIPPED = embedded_slugs()
 
 
 def test_what_ships():

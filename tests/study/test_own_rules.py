@@ -113,13 +113,13 @@ def published():
 
 def test_every_table_of_the_bench_has_its_published_runs(published):
     folds = published[1].query("ratio == 1 and loss == 'ce'").groupby("dataset")["fold"].nunique()
-    assert [folds.get(name) for name in bench.bench_tables()] == [10] * 24
+    assert [folds.get(name) for name in bench.embedded_slugs()] == [10] * 24
 
 
 @pytest.mark.skipif(not FUSED, reason="this processor has no fused multiply-add")
 def test_patience_50_written_afresh_equals_the_published_selections(published, monkeypatch):
     results, selections = published
-    monkeypatch.setattr(bench, "bench_tables", lambda: ("statlog_heart",))
+    monkeypatch.setattr(bench, "embedded_slugs", lambda: ("statlog_heart",))
 
     def score(*rules):
         return with_own_rules(results, bench.score_on_published(results, selections, rules_by_name(rules), 1))

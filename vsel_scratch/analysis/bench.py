@@ -13,7 +13,7 @@ import pandas as pd
 from vsel_scratch.analysis.results import Results
 from vsel_scratch.analysis.rows import SelectionRow
 from vsel_scratch.analysis.selections import select_all
-from vsel_scratch.datasets.catalog import EMBEDDED, read_catalog, table_path
+from vsel_scratch.datasets.catalog import embedded_slugs
 from vsel_scratch.datasets.sources import gather_tables
 from vsel_scratch.datasets.table import Table
 from vsel_scratch.datasets.uci import cache_folder
@@ -29,11 +29,6 @@ from vsel_scratch.training.rules import Rule, as_scores
 LOSS, RATIO = "ce", 1.0
 
 
-def bench_tables() -> tuple[str, ...]:
-    """The tables that ship with the package, so that the bench works offline."""
-    return tuple(slug for slug in sorted(read_catalog()) if table_path(EMBEDDED, slug))
-
-
 def score_on_published(
     published: Results, selections: pd.DataFrame, rules: Mapping[str, Rule], jobs: int | None
 ) -> list[SelectionRow]:
@@ -41,7 +36,7 @@ def score_on_published(
     example = as_scores(published.example["ce"]), published.example["train_loss"].to_numpy(float)
     for rule in rules.values():
         rule(*example)  # most faulty rules are refused here, before any training
-    names, settings = bench_tables(), published.settings
+    names, settings = embedded_slugs(), published.settings
     tables, _ = gather_tables(names)
     keys = [RunKey(name, RATIO, LOSS, fold) for name in names for fold in range(1, settings.folds + 1)]
     plan = Plan(names, (RATIO,), (LOSS,), settings, until=tuple(rules.values()))

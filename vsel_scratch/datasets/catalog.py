@@ -65,6 +65,11 @@ def table_path(folder: Path, slug: str) -> Path | None:
     )
 
 
+def embedded_slugs() -> tuple[str, ...]:
+    """The tables that ship with the package, and so need no download."""
+    return tuple(slug for slug in read_catalog() if table_path(EMBEDDED, slug))
+
+
 def load_entry(entry: Entry, path: Path) -> Table:
     """Read the file of a catalog entry."""
     frame = read_table(path, text=(entry.target, *entry.categorical))
