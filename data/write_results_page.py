@@ -52,14 +52,11 @@ def headline(results: Results) -> str:
 
 def limits(results: Results) -> str:
     """For the README."""
-    balanced, days = (
-        balance.Coverage.of(balance.balanced_set(results)),
-        _costs(results)["core_hours"].sum() / 48,
-    )
+    days = _costs(results)["core_hours"].sum() / 48
     return (
         f"- The published runs at patience 10 cover all {paper.CELLS} cells of the study. Full-length runs cover "
-        f"{results.cells}, among them\n  {balanced.cells} of the {balanced.possible} cells of the balanced set. "
-        f"The whole study takes an estimated {days:.0f} days on two cores."
+        f"{results.cells}: every table\n  with up to {BALANCED_UP_TO} parameters per training row, and the cheaper of "
+        f"the larger networks. The whole study takes an estimated {days:.0f} days on two cores."
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from vsel_scratch import InputError, load_dataset, score_rule
-from vsel_scratch.analysis import shortened
+from vsel_scratch.analysis import balance, shortened
 from vsel_scratch.analysis.results import PUBLISHED, Results, read_csv, write_csv
 from vsel_scratch.kernel.jit import FUSED
 from vsel_scratch.study import job, runner
@@ -43,6 +43,12 @@ def test_every_published_run_is_replayable_and_the_example_replays():
     trajectory = unpack_run(outcome.data).trajectory
     assert [trajectory.digest()] == list(results.runs.merge(pd.DataFrame([key]))["digest"])
     assert results.example["ce"].to_numpy() == pytest.approx(trajectory.curves.ce, rel=1e-6)
+
+
+def test_the_published_runs_hold_the_whole_balanced_set():
+    """The README says so."""
+    text = balance.describe_balanced_set(Results.load(PUBLISHED))
+    assert text == "The balanced set is all 52 tables at every r up to 1.2: 312 cells, all of them done."
 
 
 def test_a_shortened_run_keeps_what_the_whole_run_keeps(study, tmp_path):
